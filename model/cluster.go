@@ -1,0 +1,180 @@
+package model
+
+import (
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// A Cluster is one database, made of components.
+// +kubebuilder:object:root=true
+type Cluster struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata,omitempty"`
+
+	Spec   ClusterSpec   `json:"spec"`
+	Status ClusterStatus `json:"status,omitzero"`
+}
+
+// ClusterList is a list of Clusters.
+// +kubebuilder:object:root=true
+type ClusterList struct {
+	metav1.TypeMeta `json:",inline"`
+	metav1.ListMeta `json:"metadata,omitempty"`
+
+	Items []Cluster `json:"items"`
+}
+
+// ClusterSpec is the database that the user wants.
+// +kubebuilder:object:generate=true
+type ClusterSpec struct {
+	// Definition names the engine, such as "starrocks-ce". It may be empty when
+	// every component has a definition of its own.
+	Definition        string            `json:"definition,omitempty"`
+	Topology          string            `json:"topology,omitempty"`
+	TerminationPolicy TerminationPolicy `json:"terminationPolicy"`
+	Components        []ComponentSpec   `json:"components"`
+}
+
+// TerminationPolicy says what deleting a Cluster removes.
+type TerminationPolicy string
+
+// The termination policies.
+const (
+	DoNotTerminate TerminationPolicy = "DoNotTerminate" // nothing: the deletion waits for another policy
+	Halt           TerminationPolicy = "Halt"           // pods and Services; claims and the password stay
+	Delete         TerminationPolicy = "Delete"         // everything
+	WipeOut        TerminationPolicy = "WipeOut"        // as Delete, there being no backups
+)
+
+// A ComponentSpec is a set of like instances, each a pod with its claims.
+// +kubebuilder:object:generate=true
+type ComponentSpec struct {
+	Name string `json:"name"`
+	// Definition names the component's kind, such as "starrocks-be".
+	Definition string `json:"definition,omitempty"`
+	Version    string `json:"version,omitempty"`
+
+	Replicas int32 `json:"replicas"`
+	// OfflineInstances are names to skip when naming the replicas.
+	OfflineInstances []string `json:"offlineInstances,omitempty"`
+	// Stop removes the pods, and keeps the claims and the membership.
+	Stop bool `json:"stop,omitempty"`
+
+	Resources    corev1.ResourceRequirements `json:"resources,omitzero"`
+	Volumes      []VolumeSpec                `json:"volumes,omitempty"`
+	Env          []corev1.EnvVar             `json:"env,omitempty"`
+	NodeSelector map[string]string           `json:"nodeSelector,omitempty"`
+	Affinity     *corev1.Affinity            `json:"affinity,omitempty"`
+	Tolerations  []corev1.Toleration         `json:"tolerations,omitempty"`
+
+	// Restart is any text. Changing it replaces every pod.
+	Restart string `json:"restart,omitempty"`
+	// Rebuilds maps instance names to any text. Changing an entry moves that
+	// instance's data away and gives it empty volumes.
+	Rebuilds map[string]string `json:"rebuilds,omitempty"`
+}
+
+// A VolumeSpec gives each instance a ReadWriteOnce claim.
+// +kubebuilder:object:generate=true
+type VolumeSpec struct {
+	Name string            `json:"name"`
+	Size resource.Quantity `json:"size"`
+	// StorageClass is empty for the default class.
+	StorageClass string `json:"storageClass,omitempty"`
+}
+
+// ClusterStatus is what the operator last saw.
+// +kubebuilder:object:generate=true
+type ClusterStatus struct {
+	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
+	Phase              Phase `json:"phase,omitempty"`
+	// ClusterID is the id that the database gave itself when it was founded.
+	ClusterID  string             `json:"clusterID,omitempty"`
+	Components []ComponentStatus  `json:"components,omitempty"`
+	Conditions []metav1.Condition `json:"conditions,omitempty"`
+}
+
+// ConditionReady is true of a Running Cluster. When false, its message says why.
+const ConditionReady = "Ready"
+
+// Phase sums up a Cluster or one of its components.
+type Phase string
+
+// The phases of a Cluster and of a component.
+const (
+	Creating Phase = "Creating"
+	Running  Phase = "Running"
+	Updating Phase = "Updating"
+	Stopping Phase = "Stopping"
+	Stopped  Phase = "Stopped"
+	Starting Phase = "Starting"
+	Deleting Phase = "Deleting"
+	Abnormal Phase = "Abnormal" // no longer making progress, though some instance works
+	Failed   Phase = "Failed"   // no longer making progress, and no instance works
+)
+
+// Stalled reports whether the operator has given up expecting progress.
+func (p Phase) Stalled() bool { return p == Abnormal || p == Failed }
+
+// Steady reports whether no change is under way.
+func (p Phase) Steady() bool { return p == Running || p == Stopped || p.Stalled() }
+
+// ComponentStatus is the state of one component.
+// +kubebuilder:object:generate=true
+type ComponentStatus struct {
+	Name  string `json:"name"`
+	Phase Phase  `json:"phase"`
+	// Message says what the component is waiting for.
+	Message string `json:"message,omitempty"`
+	// LastProgressTime is when the change under way last moved forward.
+	LastProgressTime *metav1.Time     `json:"lastProgressTime,omitempty"`
+	Instances        []InstanceStatus `json:"instances,omitempty"`
+}
+
+// InstanceStatus is the state of an instance that is wanted, or of which a pod,
+// a claim or a membership is left.
+type InstanceStatus struct {
+	Name string `json:"name"`
+	// Ready means that the pod is ready and the database counts it alive.
+	Ready bool `json:"ready"`
+	// Revision identifies the spec that the pod was made from. It is empty
+	// while there is no pod.
+	Revision string `json:"revision,omitempty"`
+	// Rebuild is the entry of [ComponentSpec.Rebuilds] that its volumes were made under.
+	Rebuild string `json:"rebuild,omitempty"`
+	// Draining counts the shards that a leaving instance still holds.
+	Draining int32 `json:"draining,omitempty"`
+	// Message says why the instance is not ready.
+	Message string `json:"message,omitempty"`
+}
+
+// Component returns the named component, or nil.
+func (s *ClusterSpec) Component(name string) *ComponentSpec {
+	for i := range s.Components {
+		if s.Components[i].Name == name {
+			return &s.Components[i]
+		}
+	}
+	return nil
+}
+
+// Component returns the named component's status, empty if it has none yet.
+func (s *ClusterStatus) Component(name string) ComponentStatus {
+	for _, c := range s.Components {
+		if c.Name == name {
+			return c
+		}
+	}
+	return ComponentStatus{}
+}
+
+// Instance returns the named instance's status, and whether it is listed.
+func (s ComponentStatus) Instance(name string) (InstanceStatus, bool) {
+	for _, in := range s.Instances {
+		if in.Name == name {
+			return in, true
+		}
+	}
+	return InstanceStatus{}, false
+}
