@@ -1,0 +1,94 @@
+package engines
+
+import (
+	"context"
+	"database/sql/driver"
+	"errors"
+
+	"github.com/driftsim/driftsim/model"
+)
+
+// An Admin manages one kind of database. It keeps no state between calls, bounds
+// each of them, and may be asked the same thing again after a crash. Its errors
+// go into status, so they read as the reason for a wait.
+type Admin interface {
+	// Observe returns the database's own view of its members.
+	Observe(context.Context, *Site) (View, error)
+	// Initialize gives a newly founded database its password.
+	Initialize(context.Context, *Site) error
+	// Join registers an instance, unless it is one that registers itself.
+	Join(ctx context.Context, site *Site, instance string) error
+	// MinSize returns the fewest instances of a component that can hold the
+	// users' data, and what needs that many.
+	MinSize(ctx context.Context, site *Site, component string) (n int, why string, err error)
+	// CheckStop returns nil if the instance can go down without costing a quorum.
+	CheckStop(ctx context.Context, site *Site, instance string) error
+	// Switchover makes the instance the leader. The old leader may restart.
+	Switchover(ctx context.Context, site *Site, instance string) error
+	// Leave takes the next safe step towards removing an instance from the
+	// membership, its data first. It has left once Observe no longer lists it.
+	Leave(ctx context.Context, site *Site, instance string) error
+}
+
+// ErrUninitialized is Observe's answer when the database refuses the password,
+// as it does until [Admin.Initialize].
+var ErrUninitialized = errors.New("the database refuses the administrator's password")
+
+// Access is an operator's way to its databases.
+type Access struct {
+	// Connector is nil for real connections.
+	Connector Connector
+	Exec      Exec
+}
+
+// A Connector turns a go-sql-driver/mysql DSN into a database/sql connector.
+type Connector func(dsn string) (driver.Connector, error)
+
+// Exec runs a command in a pod's container, as kubectl exec does, and returns its output.
+type Exec func(ctx context.Context, namespace, pod, container string, command ...string) (string, error)
+
+// A Site is a cluster as Kubernetes sees it.
+type Site struct {
+	// Cluster's Status.ClusterID, once set, is the only database to believe.
+	Cluster   *model.Cluster
+	Password  string
+	Instances []Instance
+}
+
+// An Instance is one that is wanted, or has a pod or a claim.
+type Instance struct {
+	Name, Component string
+	// Up means that its pod is ready and not terminating.
+	Up bool
+	// Surplus and Rebuilding mean that it is to leave, for good or to return empty.
+	Surplus, Rebuilding bool
+}
+
+// Instance returns the named instance. If there is none, only Name is set.
+func (s *Site) Instance(name string) Instance {
+	for _, in := range s.Instances {
+		if in.Name == name {
+			return in
+		}
+	}
+	return Instance{Name: name}
+}
+
+// A View is what a database says of itself.
+type View struct {
+	ClusterID string
+	// Members leaves out any node that is not an instance of the cluster.
+	Members []Member
+}
+
+// A Member is an instance that the database has registered.
+type Member struct {
+	Instance string
+	Leader   bool
+	Alive    bool
+	// Draining means that its Shards are being moved to other members.
+	Draining bool
+	Shards   int
+	// Problem is the database's reason for not counting it alive.
+	Problem string
+}

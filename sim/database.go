@@ -1,0 +1,120 @@
+package sim
+
+import (
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"strings"
+	"time"
+
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+
+	"github.com/driftsim/driftsim/engines"
+	"github.com/driftsim/driftsim/model"
+	"github.com/driftsim/driftsim/sim/internal/host"
+	"github.com/driftsim/driftsim/sim/internal/loop"
+	"github.com/driftsim/driftsim/sim/internal/sqlconn"
+)
+
+// Connector returns an operator's way to the simulated databases, by Service
+// name, pod DNS name or pod IP. mgr is the manager given to [Config.Operator].
+func Connector(mgr manager.Manager) engines.Connector {
+	o := hosted(mgr)
+	return sqlconn.Network{Loop: o.Loop, Dial: o.Kubelet.Dial, Call: o.Call}.Connector
+}
+
+// Exec returns an operator's way to run a command in a simulated pod.
+func Exec(mgr manager.Manager) engines.Exec {
+	o := hosted(mgr)
+	return func(ctx context.Context, namespace, pod, container string, command ...string) (string, error) {
+		output := make(chan string, 1)
+		err := o.Call(ctx, "exec "+pod, func(reply func(error)) {
+			o.Loop.Record(loop.Entry{Verb: VerbExec, Subject: pod, Detail: strings.Join(command, " ")})
+			if !o.Kubelet.Exec(client.ObjectKey{Namespace: namespace, Name: pod}, container, command, func(out string, err error) {
+				output <- out
+				reply(err)
+			}) {
+				reply(fmt.Errorf("unable to upgrade connection: container not found (%q)", container))
+			}
+		})
+		if len(output) == 0 {
+			return "", err
+		}
+		return <-output, err
+	}
+}
+
+func hosted(mgr manager.Manager) *host.Operator {
+	m, ok := mgr.(*host.Manager)
+	if !ok {
+		panic(fmt.Sprintf("sim: want the manager given to Config.Operator, got a %T", mgr))
+	}
+	return m.Operator
+}
+
+// Connector returns the callback's own way to the databases. Time may pass during a statement.
+func (w *World) Connector() engines.Connector {
+	return sqlconn.Network{Loop: w.loop, Dial: w.kubelet.Dial, Call: func(ctx context.Context, key string, serve func(func(error))) error {
+		return w.loop.Call(ctx, user, key, serve)
+	}}.Connector
+}
+
+// Database returns the ground truth about the database whose pods have name as
+// their [model.LabelCluster]. It is empty until one of them has started.
+func (w *World) Database(namespace, name string) (d model.Database) {
+	w.loop.Do(user, func() { _, d = w.find(namespace, name) })
+	return d
+}
+
+// Write adds rows to a database as a client would. The first Write creates a
+// table with one copy of each row, spread over every member, and a replicated table.
+func (w *World) Write(namespace, name string) (err error) {
+	w.loop.Do(user, func() {
+		if simulation, _ := w.find(namespace, name); simulation != nil {
+			err = simulation.Write(namespace, name)
+		} else {
+			err = fmt.Errorf("no pod has started a database %s/%s that a model in Config.Engines recognises", namespace, name)
+		}
+	})
+	return err
+}
+
+// Read reads back each table that [World.Write] created.
+func (w *World) Read(namespace, name string) (reads []model.Read) {
+	w.loop.Do(user, func() {
+		if simulation, _ := w.find(namespace, name); simulation != nil {
+			reads = simulation.Read(namespace, name)
+		}
+	})
+	return reads
+}
+
+func (w *World) find(namespace, name string) (engines.Simulation, model.Database) {
+	for _, simulation := range w.kubelet.Simulations {
+		for _, d := range simulation.Databases() {
+			if d.Namespace == namespace && d.Name == name {
+				return simulation, d
+			}
+		}
+	}
+	return nil, model.Database{}
+}
+
+// engineWorld implements [engines.World].
+type engineWorld struct {
+	world *World
+	actor *loop.Actor
+}
+
+func (e engineWorld) After(d time.Duration, f func()) func() { return e.actor.After(d, f).Stop }
+func (e engineWorld) Rand() *rand.Rand                       { return e.actor.Rand }
+
+func (e engineWorld) Dial(namespace, host string, port int) (engines.Process, error) {
+	endpoint, err := e.world.kubelet.Dial(namespace, host, port)
+	return endpoint.Process, err
+}
+
+func (e engineWorld) Changed(subject, what string) {
+	e.world.loop.RecordChange(loop.Entry{Verb: VerbDatabase, Subject: subject, Detail: what})
+}

@@ -1,0 +1,90 @@
+package bubble
+
+import (
+	"errors"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
+)
+
+func TestTimeIsVirtual(t *testing.T) {
+	var slept time.Duration
+	err := Run(func(*Bubble) {
+		start := time.Now()
+		time.Sleep(1000 * time.Hour)
+		slept = time.Since(start)
+	})
+	if err != nil || slept != 1000*time.Hour {
+		t.Fatalf("slept %v, error %v", slept, err)
+	}
+}
+
+func TestPanicIsRaisedOutsideWithItsStack(t *testing.T) {
+	defer func() {
+		p, _ := recover().(*Panic)
+		if p == nil || p.Value != "boom" || !strings.Contains(p.Stack, "bubble_test.go") {
+			t.Fatalf("recovered %v", p)
+		}
+	}()
+	_ = Run(func(b *Bubble) { <-b.Go(func() { panic("boom") }) })
+}
+
+func TestSkipAndFatalEndTheCaller(t *testing.T) {
+	var inner *testing.T
+	t.Run("inner", func(t *testing.T) {
+		inner = t
+		_ = Run(func(*Bubble) { t.SkipNow() }) // a Goexit, as in FailNow
+		t.Error("Run returned")
+	})
+	if !inner.Skipped() {
+		t.Fatal("the inner test was not skipped")
+	}
+}
+
+func TestAbortEndsOnlyItsGoroutine(t *testing.T) {
+	if err := Run(func(b *Bubble) { <-b.Go(b.Abort) }); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func TestLeakIsNamed(t *testing.T) {
+	err := Run(func(*Bubble) { go func() { <-make(chan int) }() })
+	if !errors.Is(err, ErrLeak) || !strings.Contains(err.Error(), "TestLeakIsNamed") {
+		t.Fatalf("got %v", err)
+	}
+}
+
+func TestUnparkableWaitIsNamed(t *testing.T) {
+	var held sync.Mutex
+	held.Lock()
+	defer held.Unlock()
+	outside := make(chan struct{})
+	defer close(outside)
+	for state, block := range map[string]func(){
+		"sync.Mutex.Lock": held.Lock,
+		"chan receive":    func() { <-outside },
+	} {
+		err := run(func(b *Bubble) {
+			go block()
+			b.Wait()
+		}, 20*time.Millisecond)
+		if !errors.Is(err, ErrStuck) || !strings.Contains(err.Error(), state) {
+			t.Errorf("%s: got %v", state, err)
+		}
+	}
+}
+
+func TestHandleErrorDoesNotSleep(t *testing.T) {
+	var slept time.Duration
+	err := Run(func(*Bubble) {
+		start := time.Now()
+		utilruntime.HandleError(errors.New("an error that this test expects"))
+		slept = time.Since(start)
+	})
+	if err != nil || slept != 0 {
+		t.Fatalf("slept %v, error %v", slept, err)
+	}
+}

@@ -1,0 +1,104 @@
+package clients
+
+import (
+	"context"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/watch"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/driftsim/driftsim/sim/internal/store"
+)
+
+// A tracker is the store as the ObjectTracker that both fakes are built on.
+type tracker struct {
+	API
+	subresource string
+}
+
+// named returns an object that is empty but for its name.
+func (t tracker) named(gvr schema.GroupVersionResource, namespace, name string) (client.Object, error) {
+	k, err := t.Store.ForResource(gvr)
+	if err != nil {
+		return nil, err
+	}
+	obj := k.New()
+	obj.SetNamespace(namespace)
+	obj.SetName(name)
+	return obj, nil
+}
+
+func (t tracker) Get(gvr schema.GroupVersionResource, namespace, name string, _ ...metav1.GetOptions) (runtime.Object, error) {
+	obj, err := t.named(gvr, namespace, name)
+	if err == nil {
+		err = t.exchange(context.Background(), "get", name, obj, func(k *store.Kind) (client.Object, error) {
+			return t.Store.Get(k, client.ObjectKeyFromObject(obj))
+		})
+	}
+	if err != nil {
+		return nil, err
+	}
+	return obj, nil
+}
+
+func (t tracker) List(_ schema.GroupVersionResource, gvk schema.GroupVersionKind, namespace string, opts ...metav1.ListOptions) (runtime.Object, error) {
+	filter, err := parseFilter(namespace, first(opts))
+	if err != nil {
+		return nil, err
+	}
+	list, err := store.Builtin().New(gvk.GroupVersion().WithKind(gvk.Kind + "List"))
+	if err != nil {
+		return nil, err
+	}
+	return list, t.list(context.Background(), list.(client.ObjectList),
+		&client.ListOptions{Namespace: namespace, LabelSelector: filter.Labels, FieldSelector: filter.Fields})
+}
+
+func (t tracker) Watch(gvr schema.GroupVersionResource, namespace string, opts ...metav1.ListOptions) (watch.Interface, error) {
+	obj, err := t.named(gvr, "", "")
+	if err != nil {
+		return nil, err
+	}
+	return t.watch(context.Background(), obj, namespace, first(opts))
+}
+
+func (t tracker) Add(obj runtime.Object) error {
+	return t.Create(schema.GroupVersionResource{}, obj, "")
+}
+
+func (t tracker) Create(_ schema.GroupVersionResource, obj runtime.Object, namespace string, opts ...metav1.CreateOptions) error {
+	return t.write(context.Background(), "create", t.Store.Create, inNamespace(obj, namespace), options("", first(opts).DryRun))
+}
+
+func (t tracker) Update(_ schema.GroupVersionResource, obj runtime.Object, namespace string, opts ...metav1.UpdateOptions) error {
+	return t.write(context.Background(), "update", t.Store.Update, inNamespace(obj, namespace), options(t.subresource, first(opts).DryRun))
+}
+
+// Patch is handed the object already patched.
+func (t tracker) Patch(gvr schema.GroupVersionResource, obj runtime.Object, namespace string, _ ...metav1.PatchOptions) error {
+	return t.Update(gvr, obj, namespace)
+}
+
+func (t tracker) Apply(schema.GroupVersionResource, runtime.Object, string, ...metav1.PatchOptions) error {
+	return store.Unsupported("server-side apply")
+}
+
+func (t tracker) Delete(gvr schema.GroupVersionResource, namespace, name string, opts ...metav1.DeleteOptions) error {
+	obj, err := t.named(gvr, namespace, name)
+	if err != nil {
+		return err
+	}
+	return t.delete(context.Background(), obj, first(opts))
+}
+
+func parseFilter(namespace string, opts metav1.ListOptions) (f store.Filter, err error) {
+	f.Namespace = namespace
+	if f.Labels, err = labels.Parse(opts.LabelSelector); err == nil {
+		f.Fields, err = fields.ParseSelector(opts.FieldSelector)
+	}
+	return f, err
+}

@@ -1,0 +1,66 @@
+package host
+
+import (
+	"context"
+	"fmt"
+	"reflect"
+	"runtime/debug"
+
+	"k8s.io/client-go/util/workqueue"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"github.com/driftsim/driftsim/sim/internal/loop"
+	"github.com/driftsim/driftsim/sim/internal/store"
+)
+
+// The verbs that the host adds to the trace.
+const (
+	VerbError = "error" // a reconcile returned an error
+	VerbPanic = "panic" // a reconcile panicked
+)
+
+type newQueueFunc = func(string, workqueue.TypedRateLimiter[reconcile.Request]) workqueue.TypedRateLimitingInterface[reconcile.Request]
+
+// adopt gives a controller our queue and wraps its reconciler. The controller's
+// type is internal to controller-runtime, but these fields of it are exported.
+func (o *Operator) adopt(r manager.Runnable) error {
+	controller := reflect.Indirect(reflect.ValueOf(r))
+	if controller.Kind() != reflect.Struct || !controller.FieldByName("NewQueue").IsValid() || !controller.FieldByName("Do").IsValid() {
+		return nil
+	}
+	newQueue, isPlain := controller.FieldByName("NewQueue").Addr().Interface().(*newQueueFunc)
+	if !isPlain {
+		return store.Unsupported("controllers whose request type is not reconcile.Request")
+	}
+	name := Actor + "/" + controller.FieldByName("Name").String()
+	*newQueue = func(_ string, limiter workqueue.TypedRateLimiter[reconcile.Request]) workqueue.TypedRateLimitingInterface[reconcile.Request] {
+		return o.newQueue(name, limiter)
+	}
+	do := controller.FieldByName("Do").Addr().Interface().(*reconcile.Reconciler)
+	*do = traced{o, name, *do}
+	return nil
+}
+
+// traced names the actor behind a reconcile's calls, and records how it failed.
+type traced struct {
+	operator *Operator
+	name     string
+	inner    reconcile.Reconciler
+}
+
+func (t traced) Reconcile(ctx context.Context, req reconcile.Request) (result reconcile.Result, err error) {
+	actor := t.name + "/" + req.Name
+	defer func() {
+		entry := loop.Entry{Actor: actor, Verb: VerbError, Subject: req.Name}
+		if value := recover(); value != nil {
+			err = fmt.Errorf("panic: %v [recovered]", value)
+			entry.Verb, entry.Stack = VerbPanic, string(debug.Stack())
+		}
+		if err != nil && ctx.Err() == nil {
+			entry.Detail = err.Error()
+			t.operator.Loop.Post(actor, func() { t.operator.Loop.Record(entry) })
+		}
+	}()
+	return t.inner.Reconcile(context.WithValue(ctx, actorKey{}, actor), req)
+}

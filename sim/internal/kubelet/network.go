@@ -1,0 +1,138 @@
+package kubelet
+
+import (
+	"cmp"
+	"net"
+	"slices"
+	"strings"
+	"syscall"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/driftsim/driftsim/engines"
+	"github.com/driftsim/driftsim/sim/internal/kube"
+	"github.com/driftsim/driftsim/sim/internal/store"
+)
+
+const clusterDomain = ".svc.cluster.local"
+
+var errRefused = &net.OpError{Op: "dial", Net: "tcp", Err: syscall.ECONNREFUSED}
+
+func (w *worker) dnsName() string {
+	return w.pod.Spec.Hostname + "." + w.pod.Spec.Subdomain + "." + w.pod.Namespace
+}
+
+func (w *worker) fqdn() string {
+	hostname := cmp.Or(w.pod.Spec.Hostname, w.pod.Name)
+	if w.pod.Spec.Subdomain == "" {
+		return hostname
+	}
+	return hostname + "." + w.pod.Spec.Subdomain + "." + w.pod.Namespace + clusterDomain
+}
+
+// connect gives the pod an address that no earlier pod had.
+func (w *worker) connect() {
+	w.lastIP = w.lastIP.Next()
+	w.ip = w.lastIP.String()
+	w.addresses[w.ip], w.addresses[w.dnsName()] = w, w
+}
+
+func (w *worker) disconnect() {
+	delete(w.addresses, w.ip)
+	if w.addresses[w.dnsName()] == w {
+		delete(w.addresses, w.dnsName())
+	}
+}
+
+// An Endpoint is a process that a dial has reached.
+type Endpoint struct {
+	Process engines.Process
+	Pod     string
+	Port    int
+	// Alive reports whether the process still runs.
+	Alive func() bool
+}
+
+// Dial resolves host as a pod in the namespace would, and connects.
+func (k *Kubelet) Dial(namespace, host string, port int) (Endpoint, error) {
+	name := strings.TrimSuffix(strings.TrimSuffix(strings.TrimSuffix(host, "."), ".cluster.local"), ".svc")
+	for _, candidate := range [...]string{name, name + "." + namespace} {
+		if w := k.addresses[candidate]; w != nil && (candidate == w.ip || w.published()) {
+			return w.accept(port)
+		}
+		if name, namespace, ok := strings.Cut(candidate, "."); ok {
+			if service := store.Find[*corev1.Service](k.Store, namespace, name); service != nil {
+				return k.dialService(service, host, port)
+			}
+		}
+	}
+	for _, service := range store.All[*corev1.Service](k.Store, "") {
+		if service.Spec.ClusterIP == host {
+			return k.dialService(service, host, port)
+		}
+	}
+	return Endpoint{}, noSuchHost(host)
+}
+
+func noSuchHost(host string) error {
+	return &net.DNSError{Err: "no such host", Name: host, IsNotFound: true}
+}
+
+// published reports whether the pod has a DNS record, which it gets as an
+// endpoint of the headless Service that its subdomain names.
+func (w *worker) published() bool {
+	service := store.Find[*corev1.Service](w.Store, w.pod.Namespace, w.pod.Spec.Subdomain)
+	return service != nil && service.Spec.ClusterIP == corev1.ClusterIPNone && serves(service, w.pod)
+}
+
+func serves(service *corev1.Service, pod *corev1.Pod) bool {
+	ready := pod.DeletionTimestamp == nil && kube.Holds(&pod.Status, corev1.PodReady)
+	return len(service.Spec.Selector) > 0 && (ready || service.Spec.PublishNotReadyAddresses) &&
+		labels.ValidatedSetSelector(service.Spec.Selector).Matches(labels.Set(pod.Labels))
+}
+
+// dialService picks an endpoint at random, as kube-proxy does.
+func (k *Kubelet) dialService(service *corev1.Service, host string, port int) (Endpoint, error) {
+	var behind []*worker
+	for _, pod := range store.All[*corev1.Pod](k.Store, service.Namespace) {
+		if w := k.workers[pod.UID]; w != nil && w.ip != "" && serves(service, pod) {
+			behind = append(behind, w)
+		}
+	}
+	headless := service.Spec.ClusterIP == corev1.ClusterIPNone
+	mapped := slices.IndexFunc(service.Spec.Ports, func(p corev1.ServicePort) bool { return int(p.Port) == port })
+	switch {
+	case headless && len(behind) == 0:
+		return Endpoint{}, noSuchHost(host)
+	case len(behind) == 0 || !headless && mapped < 0:
+		return Endpoint{}, errRefused
+	}
+	w := behind[k.proxy.IntN(len(behind))]
+	if !headless {
+		port = portNumber(service.Spec.Ports[mapped].TargetPort, w.pod.Spec.Containers...)
+	}
+	return w.accept(port)
+}
+
+// accept prefers a modelled process, since a plain one claims every port.
+func (w *worker) accept(port int) (Endpoint, error) {
+	var found *run
+	modelled := false
+	for _, c := range w.containers {
+		if c.run == nil {
+			continue
+		}
+		_, plain := c.run.process.(plainProcess)
+		if !plain && !modelled {
+			found, modelled = nil, true
+		}
+		if found == nil && plain != modelled && c.run.process.Listens(port) {
+			found = c.run
+		}
+	}
+	if found == nil {
+		return Endpoint{}, errRefused
+	}
+	return Endpoint{Process: found.process, Pod: w.pod.Name, Port: port, Alive: found.alive}, nil
+}

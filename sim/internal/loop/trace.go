@@ -1,0 +1,82 @@
+package loop
+
+import (
+	"encoding/binary"
+	"hash"
+	"hash/fnv"
+	"time"
+
+	"sigs.k8s.io/controller-runtime/pkg/client"
+)
+
+// An Entry is one thing that happened. Package sim documents it as Entry.
+type Entry struct {
+	At       time.Duration
+	Actor    string
+	Verb     string
+	Subject  string
+	Detail   string
+	Old, New client.Object
+	Stack    string
+}
+
+type trace struct {
+	digest    hash.Hash64
+	scratch   []byte
+	observers []func(Entry)
+	unseen    []Entry
+	changed   bool
+}
+
+// Record adds e to the trace, by default as the doing of the actor whose event
+// is running. It does not disturb a world's rest.
+func (l *Loop) Record(e Entry) { l.record(e) }
+
+// RecordChange is Record for a change of state, which does.
+func (l *Loop) RecordChange(e Entry) { l.lastChange = l.record(e) }
+
+func (l *Loop) record(e Entry) Entry {
+	e.At = l.Now()
+	if e.Actor == "" && l.current != nil {
+		e.Actor = l.current.name
+	}
+	if l.digest == nil {
+		l.digest = fnv.New64a()
+	}
+	l.scratch = binary.BigEndian.AppendUint64(l.scratch[:0], uint64(e.At))
+	for _, s := range [...]string{e.Actor, e.Verb, e.Subject, e.Detail} {
+		l.scratch = append(append(l.scratch, s...), 0)
+	}
+	l.digest.Write(l.scratch)
+	l.changed = true
+	if len(l.observers) > 0 {
+		l.unseen = append(l.unseen, e)
+	}
+	return e
+}
+
+// Digest returns a hash of the trace so far.
+func (l *Loop) Digest() uint64 {
+	if l.digest == nil {
+		return 0
+	}
+	return l.digest.Sum64()
+}
+
+// Observe calls f with each later entry, after the event that made it and
+// before the next, without the lock.
+func (l *Loop) Observe(f func(Entry)) { l.observers = append(l.observers, f) }
+
+// notify serves the observers, and reports whether anything was recorded since it last ran.
+func (l *Loop) notify() bool {
+	// An observer may itself add entries.
+	for i := 0; i < len(l.unseen); i++ {
+		for _, f := range l.observers {
+			f(l.unseen[i])
+		}
+	}
+	clear(l.unseen)
+	changed := l.changed
+	l.unseen, l.changed = l.unseen[:0], false
+	return changed
+}

@@ -1,0 +1,167 @@
+// Package sqlconn is a database/sql driver whose servers are engine models. It
+// behaves as go-sql-driver/mysql does in its text protocol.
+package sqlconn
+
+import (
+	"context"
+	"database/sql/driver"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/go-sql-driver/mysql"
+
+	"github.com/driftsim/driftsim/engines"
+	"github.com/driftsim/driftsim/sim/internal/kubelet"
+	"github.com/driftsim/driftsim/sim/internal/loop"
+	"github.com/driftsim/driftsim/sim/internal/store"
+)
+
+// The trace's verbs for a statement.
+const (
+	VerbQuery = "query" // it only reads
+	VerbSQL   = "sql"   // any other
+)
+
+// A Network is a caller's way to the databases.
+type Network struct {
+	Loop *loop.Loop
+	Dial func(namespace, host string, port int) (kubelet.Endpoint, error)
+	// Call parks the caller until the loop has run serve and serve has replied.
+	Call func(ctx context.Context, key string, serve func(reply func(error))) error
+}
+
+// Connector implements [engines.Connector]. Short names resolve in the default namespace.
+func (n Network) Connector(dsn string) (driver.Connector, error) {
+	config, err := mysql.ParseDSN(dsn)
+	if err != nil {
+		return nil, err
+	}
+	host, portText, err := net.SplitHostPort(config.Addr)
+	if err != nil {
+		return nil, err
+	}
+	port, err := strconv.Atoi(portText)
+	if err != nil {
+		return nil, fmt.Errorf("the port in %s: %w", config.Addr, err)
+	}
+	return &connector{n, config, host, port}, nil
+}
+
+type connector struct {
+	network Network
+	config  *mysql.Config
+	host    string
+	port    int
+}
+
+func (c *connector) Driver() driver.Driver { return mysql.MySQLDriver{} }
+
+// call leaves the caller waiting if the server does not answer.
+func (c *connector) call(ctx context.Context, key string, serve func() error) error {
+	if limit := c.config.ReadTimeout; limit > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, limit)
+		defer cancel()
+	}
+	return c.network.Call(ctx, key, func(reply func(error)) {
+		if err := serve(); !errors.Is(err, engines.ErrNoAnswer) {
+			reply(err)
+		}
+	})
+}
+
+func (c *connector) Connect(ctx context.Context) (driver.Conn, error) {
+	cn := &conn{connector: c}
+	err := c.call(ctx, c.config.Addr, func() (err error) {
+		if cn.endpoint, err = c.network.Dial("default", c.host, c.port); err == nil {
+			cn.session, err = cn.endpoint.Process.Connect(cn.endpoint.Port, c.config.User, c.config.Passwd)
+		}
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return cn, nil
+}
+
+type conn struct {
+	*connector
+	endpoint kubelet.Endpoint
+	session  engines.Session
+}
+
+func (c *conn) QueryContext(ctx context.Context, statement string, args []driver.NamedValue) (driver.Rows, error) {
+	if len(args) > 0 {
+		return nil, store.Unsupported("placeholders in SQL")
+	}
+	result, entry := new(rows), describe(statement)
+	err := c.call(ctx, c.config.Addr+" "+entry.Detail, func() (err error) {
+		if !c.endpoint.Alive() {
+			return driver.ErrBadConn
+		}
+		entry.Subject = c.endpoint.Pod
+		c.network.Loop.Record(entry)
+		result.Rows, err = c.session(statement)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return result, nil
+}
+
+var secret = regexp.MustCompile(`(?is)\b(PASSWORD|IDENTIFIED)\b.*`)
+
+// describe keeps passwords out of the trace: they are secret, and random.
+func describe(statement string) loop.Entry {
+	switch verb, _, _ := strings.Cut(strings.TrimPrefix(statement, "ADMIN "), " "); strings.ToUpper(verb) {
+	case "SHOW", "SELECT":
+		return loop.Entry{Verb: VerbQuery, Detail: statement}
+	}
+	return loop.Entry{Verb: VerbSQL, Detail: secret.ReplaceAllString(statement, "$1 …")}
+}
+
+func (c *conn) ExecContext(ctx context.Context, statement string, args []driver.NamedValue) (driver.Result, error) {
+	if _, err := c.QueryContext(ctx, statement, args); err != nil {
+		return nil, err
+	}
+	return driver.ResultNoRows, nil
+}
+
+func (c *conn) Ping(ctx context.Context) error {
+	return c.call(ctx, c.config.Addr, func() error {
+		if !c.endpoint.Alive() {
+			return driver.ErrBadConn
+		}
+		return nil
+	})
+}
+
+func (c *conn) Prepare(string) (driver.Stmt, error) {
+	return nil, store.Unsupported("prepared statements")
+}
+func (c *conn) Begin() (driver.Tx, error) { return nil, store.Unsupported("transactions") }
+func (c *conn) Close() error              { return nil }
+
+type rows struct{ engines.Rows }
+
+func (r *rows) Columns() []string { return r.Rows.Columns }
+func (r *rows) Close() error      { return nil }
+
+func (r *rows) Next(dest []driver.Value) error {
+	if len(r.Values) == 0 {
+		return io.EOF
+	}
+	for i, value := range r.Values[0] {
+		if dest[i] = []byte(value); value == engines.Null {
+			dest[i] = nil
+		}
+	}
+	r.Values = r.Values[1:]
+	return nil
+}

@@ -1,0 +1,171 @@
+// Package store is the API server: every client's calls end here, so their
+// semantics are written once.
+//
+// Stored objects are typed and immutable. The store keeps what it is given and
+// shares what it returns; callers copy at the edge.
+package store
+
+import (
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"reflect"
+	"strconv"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+)
+
+// A Store holds the objects of one world.
+type Store struct {
+	*Kinds
+	random      *rand.Rand
+	version     uint64
+	uids        uint64
+	serviceIPs  uint32
+	subscribers []func(Change)
+}
+
+// A Change is one write. Old is nil for a creation, and New for a removal.
+type Change struct {
+	Kind     *Kind
+	Old, New client.Object
+}
+
+// Object returns the object as it last was.
+func (c Change) Object() client.Object {
+	if c.New != nil {
+		return c.New
+	}
+	return c.Old
+}
+
+// Options qualify a write.
+type Options struct {
+	// Subresource is empty or "status".
+	Subresource string
+	DryRun      bool
+}
+
+// New returns an empty store that draws generated names from random.
+func New(kinds *Kinds, random *rand.Rand) *Store { return &Store{Kinds: kinds, random: random} }
+
+// Subscribe calls f during each later write. f must not write.
+func (s *Store) Subscribe(f func(Change)) { s.subscribers = append(s.subscribers, f) }
+
+// Version returns the resource version of the last write.
+func (s *Store) Version() string { return strconv.FormatUint(s.version, 10) }
+
+// Table returns the objects of a kind.
+func (s *Store) Table(k *Kind) *Table { return &k.objects }
+
+// Get returns the object at key.
+func (s *Store) Get(k *Kind, key client.ObjectKey) (client.Object, error) {
+	if key.Name == "" {
+		return nil, errors.New("resource name may not be empty")
+	}
+	if obj := k.objects.Get(k.Key(key.Namespace, key.Name)); obj != nil {
+		return obj, nil
+	}
+	return nil, apierrors.NewNotFound(k.Resource, key.Name)
+}
+
+// Create stores a new object.
+func (s *Store) Create(k *Kind, obj client.Object, opts Options) (client.Object, error) {
+	if err := s.admitNamespace(k, obj); err != nil {
+		return nil, err
+	}
+	if obj.GetResourceVersion() != "" {
+		return nil, apierrors.NewInternalError(errors.New("resourceVersion should not be set on objects to be created"))
+	}
+	if obj.GetName() == "" && obj.GetGenerateName() != "" {
+		obj.SetName(s.generateName(obj.GetGenerateName()))
+	}
+	s.uids++
+	obj.SetUID(types.UID(fmt.Sprintf("00000000-0000-4000-8000-%012x", s.uids)))
+	obj.SetCreationTimestamp(Now())
+	obj.SetDeletionTimestamp(nil)
+	obj.SetDeletionGracePeriodSeconds(nil)
+	obj.GetObjectKind().SetGroupVersionKind(schema.GroupVersionKind{})
+	if k.rules.generation {
+		obj.SetGeneration(1)
+	}
+	if k.status >= 0 && !k.rules.statusOnCreate {
+		fields(obj).Field(k.status).SetZero()
+	}
+	if err := k.admit(s, obj, nil); err != nil {
+		return nil, err
+	}
+	if existing := k.objects.Get(client.ObjectKeyFromObject(obj)); existing != nil {
+		err := apierrors.NewAlreadyExists(k.Resource, obj.GetName())
+		if existing.GetDeletionTimestamp() != nil {
+			err.ErrStatus.Message = "object is being deleted: " + err.ErrStatus.Message
+		}
+		return nil, err
+	}
+	return s.commit(Change{k, nil, obj}, opts.DryRun), nil
+}
+
+// admitNamespace follows the NamespaceLifecycle admission plugin.
+func (s *Store) admitNamespace(k *Kind, obj client.Object) error {
+	if !k.Namespaced {
+		obj.SetNamespace("")
+		return nil
+	}
+	name := obj.GetNamespace()
+	if name == "" {
+		return errors.New("an empty namespace may not be set during creation")
+	}
+	switch namespace := Find[*corev1.Namespace](s, "", name); {
+	case namespace == nil:
+		return apierrors.NewNotFound(corev1.Resource("namespaces"), name)
+	case namespace.DeletionTimestamp != nil:
+		return apierrors.NewForbidden(k.Resource, obj.GetName(),
+			fmt.Errorf("unable to create new content in namespace %s because it is being terminated", name))
+	}
+	return nil
+}
+
+// generateName follows the API server's SimpleNameGenerator.
+func (s *Store) generateName(prefix string) string {
+	const alphabet, suffix, longest = "bcdfghjklmnpqrstvwxz2456789", 5, 63
+	name := []byte(prefix[:min(len(prefix), longest-suffix)])
+	for range suffix {
+		name = append(name, alphabet[s.random.IntN(len(alphabet))])
+	}
+	return string(name)
+}
+
+func (s *Store) commit(c Change, dryRun bool) client.Object {
+	if dryRun {
+		return c.Object()
+	}
+	s.version++
+	c.Kind.written = s.version
+	if c.New == nil {
+		c.Old = Shallow(c.Old) // a removal has a version too
+	}
+	c.Object().SetResourceVersion(s.Version())
+	c.Kind.objects.Apply(c)
+	for _, f := range s.subscribers {
+		f(c)
+	}
+	return c.Object()
+}
+
+// Now returns the time as the API stores it, to the second.
+func Now() metav1.Time { return metav1.NewTime(time.Now().Truncate(time.Second)) }
+
+func fields(obj client.Object) reflect.Value { return reflect.ValueOf(obj).Elem() }
+
+// Shallow returns a copy whose fields may be set, though what they point to is still shared.
+func Shallow[T client.Object](obj T) T {
+	clone := reflect.New(fields(obj).Type())
+	clone.Elem().Set(fields(obj))
+	return clone.Interface().(T)
+}

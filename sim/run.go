@@ -1,0 +1,150 @@
+package sim
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+
+	corev1 "k8s.io/api/core/v1"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+
+	"github.com/driftsim/driftsim/engines"
+	"github.com/driftsim/driftsim/sim/internal/bubble"
+	"github.com/driftsim/driftsim/sim/internal/clients"
+	"github.com/driftsim/driftsim/sim/internal/host"
+	"github.com/driftsim/driftsim/sim/internal/kube"
+	"github.com/driftsim/driftsim/sim/internal/kubelet"
+	"github.com/driftsim/driftsim/sim/internal/loop"
+	"github.com/driftsim/driftsim/sim/internal/store"
+)
+
+// Config describes a world. The zero Config is a small cluster with no operator.
+type Config struct {
+	// Seed decides every order, delay and generated name.
+	Seed uint64
+	// Scheme holds the Go types of the custom resources. The default is client-go's.
+	Scheme *runtime.Scheme
+	// CRDs serve the custom resources: their names, scope and status
+	// subresource. Schemas are not enforced.
+	CRDs []*apiextensionsv1.CustomResourceDefinition
+
+	// Operator is what a main function does between NewManager and Start,
+	// typically a call to SetupWithManager.
+	Operator func(manager.Manager) error
+	// Manager holds the operator's manager options. The world replaces those
+	// that reach outside: client, cache, leader election and servers.
+	Manager manager.Options
+	// Engines are the databases that pods may turn out to run.
+	Engines []engines.Model
+
+	// Nodes defaults to [DefaultNodes].
+	Nodes []Node
+	// APIOnly leaves out the nodes and Kubernetes' own controllers, as envtest does.
+	APIOnly bool
+}
+
+// Errors that [Run] and [World.Settle] may wrap.
+var (
+	// ErrSpin means that the operator's calls kept causing each other, so that no time could pass.
+	ErrSpin = loop.ErrSpin
+	// ErrLeak means that goroutines outlived the operator's context or the callback.
+	ErrLeak = bubble.ErrLeak
+	// ErrStuck means that a goroutine waited for something that the world cannot
+	// see, such as a mutex, for some seconds of real time.
+	ErrStuck = bubble.ErrStuck
+	// ErrRestless means that the world did not come to rest.
+	ErrRestless = errors.New("the world does not come to rest")
+)
+
+// Run makes a world, starts its operator, calls drive, and then ends the world.
+// It returns drive's error, or what went wrong with the world; in that case drive
+// ends at its next wait. Panics and t.Fatal in drive behave as in any test.
+//
+// Run works in a test or a plain program, and many may run in parallel.
+func Run(config Config, drive func(*World) error) error {
+	// Not variables: a stuck world is abandoned with its goroutines still alive.
+	failures := make(chan error, 3)
+	report := func(err error) {
+		if err != nil {
+			failures <- err
+		}
+	}
+	report(bubble.Run(func(b *bubble.Bubble) {
+		w := newWorld(b, config)
+		defer w.end()
+		report(w.loop.Run(func() {
+			if err := w.start(config); err != nil {
+				report(err)
+				return
+			}
+			report(drive(w))
+		}))
+	}))
+	// The first is the cause: a failed world also leaks, for one.
+	select {
+	case err := <-failures:
+		return err
+	default:
+		return nil
+	}
+}
+
+func newWorld(b *bubble.Bubble, config Config) *World {
+	l := loop.New(b, config.Seed)
+	s := store.New(store.NewKinds(cmp.Or(config.Scheme, clientgoscheme.Scheme), config.CRDs), l.Actor("apiserver").Rand)
+	w := &World{bubble: b, loop: l, store: s, cluster: kube.New(l, s)}
+	w.ctx, w.cancel = context.WithCancel(context.Background())
+	w.api = clients.API{Store: s, Gate: w.gate}
+	w.client = w.api.Client()
+	s.Subscribe(w.record)
+	w.kubelet = kubelet.New(w.cluster)
+	if !config.APIOnly {
+		w.cluster.StartControllers()
+		w.kubelet.Start()
+	}
+	for i, model := range config.Engines {
+		w.kubelet.Simulations = append(w.kubelet.Simulations, model(engineWorld{w, l.Actor("database/" + strconv.Itoa(i))}))
+	}
+	w.operator = host.New(host.World{Loop: l, Store: s, Cluster: w.cluster, Kubelet: w.kubelet, Go: b.Go})
+	return w
+}
+
+// start fills the world and starts its operator. It runs as the driver, since set-up may park.
+func (w *World) start(config Config) error {
+	objects := []client.Object{
+		&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: metav1.NamespaceDefault}},
+		&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: metav1.NamespaceSystem}},
+	}
+	if !config.APIOnly {
+		standard := StorageClass("standard")
+		standard.Annotations = map[string]string{store.DefaultClass: "true"}
+		objects = append(objects, standard)
+		if config.Nodes == nil {
+			config.Nodes = DefaultNodes()
+		}
+		for _, node := range config.Nodes {
+			objects = append(objects, node.Object())
+		}
+	}
+	for _, obj := range objects {
+		if err := w.client.Create(w.ctx, obj); err != nil {
+			return fmt.Errorf("sim.Config: %w", err)
+		}
+	}
+	if config.Operator == nil {
+		return nil
+	}
+	return w.operator.Start(config.Operator, config.Manager)
+}
+
+func (w *World) end() {
+	w.cancel()
+	w.operator.Stop()
+}

@@ -1,0 +1,82 @@
+package sim
+
+import (
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/driftsim/driftsim/sim/internal/host"
+	"github.com/driftsim/driftsim/sim/internal/kube"
+	"github.com/driftsim/driftsim/sim/internal/loop"
+	"github.com/driftsim/driftsim/sim/internal/sqlconn"
+	"github.com/driftsim/driftsim/sim/internal/store"
+)
+
+// An Entry is one thing that happened in a world.
+type Entry struct {
+	At time.Duration
+	// Actor is "user" for the callback, "operator/CONTROLLER/NAME" for a
+	// reconcile, or a part of the cluster such as "scheduler" or "kubelet/POD".
+	Actor string
+	Verb  string
+	// Subject is "Kind/name" for an object, and a pod's name for a statement or a database's change.
+	Subject string
+	Detail  string
+	// Old and New are the object before and after a write. They must not be changed.
+	Old, New client.Object
+	// Stack is where a reconcile panicked.
+	Stack string
+}
+
+// The verbs of an [Entry].
+const (
+	VerbCreate   = "create"
+	VerbUpdate   = "update"
+	VerbDelete   = "delete" // an object was told to go, and perhaps went at once
+	VerbRemove   = "remove" // one that had been told earlier has now gone
+	VerbDestroy  = kube.VerbDestroy
+	VerbDatabase = "database" // the state of a database changed
+	VerbQuery    = sqlconn.VerbQuery
+	VerbSQL      = sqlconn.VerbSQL
+	VerbExec     = "exec"
+	VerbFault    = "fault"
+	VerbError    = host.VerbError
+	VerbPanic    = host.VerbPanic
+)
+
+// ByOperator reports whether the hosted operator did it.
+func (e Entry) ByOperator() bool { return strings.HasPrefix(e.Actor, host.Actor) }
+
+func (e Entry) String() string {
+	s := e.Actor + ": " + e.Verb + " " + e.Subject
+	if e.Detail != "" {
+		s += ": " + e.Detail
+	}
+	return s
+}
+
+// Observe calls f with everything that happens from now on. The world stands
+// still meanwhile, as it was just after that event: f may read it but not wait.
+func (w *World) Observe(f func(Entry)) { w.loop.Observe(func(e loop.Entry) { f(Entry(e)) }) }
+
+// Digest returns a hash of everything that has happened, and when.
+func (w *World) Digest() uint64 { return w.loop.Digest() }
+
+func (w *World) record(c store.Change) {
+	e := loop.Entry{Verb: VerbUpdate, Subject: c.Kind.Kind + "/" + c.Object().GetName(), Old: c.Old, New: c.New}
+	switch {
+	case c.Old == nil:
+		e.Verb = VerbCreate
+	case c.Old.GetDeletionTimestamp() == nil && (c.New == nil || c.New.GetDeletionTimestamp() != nil):
+		e.Verb = VerbDelete
+	case c.New == nil:
+		e.Verb = VerbRemove
+	}
+	if _, isEvent := c.Object().(*corev1.Event); isEvent || c.Kind.Kind == "Lease" {
+		w.loop.Record(e)
+	} else {
+		w.loop.RecordChange(e)
+	}
+}

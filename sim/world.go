@@ -1,0 +1,119 @@
+package sim
+
+import (
+	"context"
+	"fmt"
+	"sync"
+	"time"
+
+	"k8s.io/client-go/kubernetes/fake"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/driftsim/driftsim/sim/internal/bubble"
+	"github.com/driftsim/driftsim/sim/internal/clients"
+	"github.com/driftsim/driftsim/sim/internal/host"
+	"github.com/driftsim/driftsim/sim/internal/kube"
+	"github.com/driftsim/driftsim/sim/internal/kubelet"
+	"github.com/driftsim/driftsim/sim/internal/loop"
+	"github.com/driftsim/driftsim/sim/internal/store"
+)
+
+// A World is one simulated cluster. It exists during the callback of [Run].
+//
+// Nothing else happens while the callback runs. Controllers, databases and the
+// operator move when it waits: in Advance, Await or Settle, or in time.Sleep.
+type World struct {
+	bubble   *bubble.Bubble
+	loop     *loop.Loop
+	store    *store.Store
+	cluster  *kube.Cluster
+	kubelet  *kubelet.Kubelet
+	operator *host.Operator
+
+	ctx    context.Context
+	cancel context.CancelFunc
+	api    clients.API
+	client client.WithWatch
+
+	clientsetOnce sync.Once
+	clientset     *fake.Clientset
+}
+
+const (
+	// user is the actor behind whatever the callback does.
+	user = "user"
+	// quiet is the least time without a change that counts as rest.
+	quiet = time.Minute
+	// settleLimit is enough for the longest default back-off of a controller to play out.
+	settleLimit = 2 * time.Hour
+)
+
+// Context returns a context that ends with the world. Derive deadlines from it
+// and not from t.Context, whose channel must not be made inside a world.
+func (w *World) Context() context.Context { return w.ctx }
+
+// Client returns controller-runtime's fake client over the world's objects.
+// Its calls take effect at once, and it reads with no cache.
+func (w *World) Client() client.WithWatch { return w.client }
+
+// Clientset returns client-go's fake clientset over the same objects. Reactors
+// and Actions work as usual. Its Tracker is not connected: use the clients.
+func (w *World) Clientset() *fake.Clientset {
+	w.clientsetOnce.Do(func() { w.clientset = w.api.Clientset() })
+	return w.clientset
+}
+
+func (w *World) gate(ctx context.Context, _ clients.Call, serve func() error) (err error) {
+	if err = ctx.Err(); err == nil {
+		w.loop.Do(user, func() { err = serve() })
+	}
+	return err
+}
+
+// Elapsed returns how much virtual time has passed.
+func (w *World) Elapsed() time.Duration { return w.loop.Now() }
+
+// Advance lets d pass. Advance(0) runs whatever is due now.
+func (w *World) Advance(d time.Duration) { w.wait(loop.Wait{Limit: d}) }
+
+// Await lets time pass until done returns true, which it reports, or until
+// limit. done is asked after every change, so Await returns at the very event
+// that satisfies it. It may read the world but not wait.
+func (w *World) Await(limit time.Duration, done func() bool) bool {
+	return done() || w.wait(loop.Wait{Limit: limit, Until: done})
+}
+
+// Settle lets time pass until the world is at rest: nothing is under way, and
+// no object or database has changed for a minute, or for the operator's longest
+// pending requeue if that is longer. Polls and events are not changes.
+// After two virtual hours of changes it returns [ErrRestless].
+func (w *World) Settle() error {
+	limit := w.Elapsed() + settleLimit
+	for !w.wait(loop.Wait{Limit: settleLimit, Quiet: quiet}) {
+		// A quiet world may be waiting out a requeue of many hours.
+		if last := w.loop.LastChange(); last.At > limit-settleLimit/2 || !w.loop.Idle() {
+			return fmt.Errorf("%w in %v; the last change was %v", ErrRestless, settleLimit, Entry(last))
+		}
+	}
+	return nil
+}
+
+func (w *World) wait(wait loop.Wait) bool {
+	met, err := w.loop.Wait(wait)
+	if err != nil {
+		w.bubble.Abort()
+	}
+	return met
+}
+
+// CrashPod kills the processes of a pod, as SIGKILL would, and leaves the
+// kubelet to restart them. To have the pod replaced, delete it instead.
+func (w *World) CrashPod(namespace, name string) (err error) {
+	w.loop.Do(user, func() {
+		w.loop.RecordChange(loop.Entry{Verb: VerbFault, Subject: "Pod/" + name, Detail: "crash"})
+		if !w.kubelet.Crash(client.ObjectKey{Namespace: namespace, Name: name}) {
+			err = fmt.Errorf("pod %s/%s has no running container", namespace, name)
+		}
+	})
+	return err
+}
