@@ -60,8 +60,8 @@ type Instance struct {
 	Name, Component string
 	// Up means that its pod is ready and not terminating.
 	Up bool
-	// Surplus and Rebuilding mean that it is to leave, for good or to return empty.
-	Surplus, Rebuilding bool
+	// Rebuilding means that it is to leave, and return with empty volumes.
+	Rebuilding bool
 }
 
 // Instance returns the named instance. If there is none, only Name is set.

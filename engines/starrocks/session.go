@@ -1,0 +1,93 @@
+package starrocks
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/driftsim/driftsim/engines"
+	"github.com/driftsim/driftsim/engines/internal/mysqlwire"
+)
+
+// A session is a connection to a frontend that has just reached the leader.
+type session struct {
+	*mysqlwire.Conn
+	site      *engines.Site
+	fe, be    string // the components
+	clusterID string
+	frontends []frontend
+}
+
+// open tries each ready frontend by its own name. The Service could lead to one
+// that was dropped or has founded a cluster of its own, since both stay ready.
+func (a admin) open(ctx context.Context, site *engines.Site, password string) (*session, error) {
+	s := &session{site: site}
+	var err error
+	if s.fe, s.be, err = layout(site.Cluster); err != nil {
+		return nil, err
+	}
+	err = errors.New("no frontend is ready")
+	for _, in := range site.Instances {
+		if in.Component != s.fe || !in.Up {
+			continue
+		}
+		if s.Conn, err = mysqlwire.Open(ctx, a.Connector, address(s.host(s.fe, in.Name), queryPort), password); err == nil {
+			if err = s.readFrontends(ctx); err == nil {
+				return s, nil
+			}
+			s.Close()
+		}
+		if mysqlwire.Denied(err) && site.Cluster.Status.ClusterID == "" {
+			return nil, engines.ErrUninitialized
+		}
+		err = fmt.Errorf("no frontend reaches a leader; %s: %w", in.Name, err)
+	}
+	return nil, err
+}
+
+// with runs f in a session.
+func (a admin) with(ctx context.Context, site *engines.Site, f func(*session) error) error {
+	s, err := a.open(ctx, site, site.Password)
+	if err != nil {
+		return err
+	}
+	defer s.Close()
+	return f(s)
+}
+
+func (s *session) host(component, instance string) string {
+	return engines.Host(s.site.Cluster, component, instance)
+}
+
+// instanceAt returns the instance of the component that has this host, or ""
+// for a node that someone else registered.
+func (s *session) instanceAt(component, host string) string {
+	name, _, _ := strings.Cut(host, ".")
+	if spec, _ := s.site.Cluster.ParseInstance(name); spec == nil || spec.Name != component || host != s.host(component, name) {
+		return ""
+	}
+	return name
+}
+
+func (s *session) isFrontend(instance string) bool {
+	spec, _ := s.site.Cluster.ParseInstance(instance)
+	return spec != nil && spec.Name == s.fe
+}
+
+// working reports whether a member is up by both accounts. The registry alone
+// calls a dead member alive for up to 20 s.
+func (s *session) working(m engines.Member) bool {
+	return m.Alive && (m.Instance == "" || s.site.Instance(m.Instance).Up)
+}
+
+// find returns the member that is the instance.
+func find[M interface{ is(string) bool }](members []M, instance string) (member M, ok bool) {
+	if i := slices.IndexFunc(members, func(m M) bool { return m.is(instance) }); i >= 0 {
+		return members[i], true
+	}
+	return member, false
+}
+
+func majority(n int) int { return n/2 + 1 }

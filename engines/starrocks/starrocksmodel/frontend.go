@@ -1,0 +1,156 @@
+package starrocksmodel
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/driftsim/driftsim/engines"
+)
+
+// A frontend is the process of one FE container.
+type frontend struct {
+	node
+	disk *engines.Disk
+	// meta is set once it has opened its journal, and takes part in the group.
+	meta *meta
+	// ready means that its ports are open. They stay open whatever happens next.
+	ready      bool
+	catchingUp bool
+}
+
+// meta is what a frontend keeps on its disk.
+type meta struct {
+	cluster  *cluster
+	name     string
+	position int          // the last journal record that it has
+	view     []membership // the frontends, as of that record
+}
+
+func launchFrontend(n node, script func(*frontend)) *frontend {
+	fe := &frontend{node: n, disk: n.container.Disk("/opt/starrocks/fe/meta")}
+	fe.begin(func() { script(fe) })
+	return fe
+}
+
+// entrypoint follows fe_entrypoint.sh.
+func (fe *frontend) entrypoint() {
+	if fe.disk.State != nil {
+		fe.boot("")
+		return
+	}
+	fe.poll(func(c *cluster, waited time.Duration) bool {
+		switch {
+		case c != nil:
+			_ = c.addFrontend(fe.address, editLogPort, false) // the script ignores errors too
+			if c.frontendAt(fe.address) != nil {
+				fe.boot(c.leader.address)
+				return true
+			}
+		case waited >= 30*time.Second && strings.HasSuffix(fe.pod, "-0"):
+			fe.boot("")
+			return true
+		}
+		if waited >= 120*time.Second {
+			fe.container.Exit(1, "Timed out, abort!")
+		}
+		return false
+	})
+}
+
+// boot follows NodeMgr.getClusterIdAndRoleOnStartup. Metadata on the disk overrides the helper.
+func (fe *frontend) boot(helper string) {
+	fe.container.After(fe.between(6*time.Second, 12*time.Second), func() {
+		fe.startedAt = time.Now()
+		switch stored, _ := fe.disk.State.(*meta); {
+		case stored != nil && stored.cluster.frontendNamed(stored.name) == nil:
+			fe.container.Exit(255, "current node is not added to the cluster, will exit")
+		case stored != nil:
+			fe.open(stored)
+		case helper != "":
+			fe.askHelper(helper)
+		default:
+			c := fe.found()
+			fe.Changed(fe.pod, "founded cluster "+strconv.Itoa(c.id))
+			fe.open(&meta{cluster: c, name: c.frontends[0].name})
+		}
+	})
+}
+
+// askHelper goes on for ever, until the helper has heard that this node was added.
+func (fe *frontend) askHelper(helper string) {
+	if peer, err := fe.reach(helper, feHTTPPort); err == nil {
+		if i := slices.IndexFunc(peer.meta.view, func(m membership) bool { return m.host == fe.address }); i >= 0 {
+			fe.open(&meta{cluster: peer.meta.cluster, name: peer.meta.view[i].name})
+			return
+		}
+	}
+	fe.container.After(5*time.Second, func() { fe.askHelper(helper) })
+}
+
+func (fe *frontend) open(m *meta) {
+	if fe.disk.State == nil {
+		fe.disk.State, m.cluster.metaDisks = m, append(m.cluster.metaDisks, fe.disk)
+	}
+	fe.meta, fe.frontends[fe.address] = m, fe
+	fe.Changed(fe.pod, "opened its journal")
+	fe.review()
+}
+
+func (fe *frontend) serve() {
+	if !fe.ready {
+		fe.ready = true
+		fe.container.Changed()
+	}
+}
+
+// Listens is all that /api/health checks: it passes with no leader, after a drop and in a split brain.
+func (fe *frontend) Listens(port int) bool {
+	return fe.ready && (port == queryPort || port == feHTTPPort || port == feRPCPort) || fe.meta != nil && port == editLogPort
+}
+
+func (fe *frontend) Exited() {
+	if fe.meta == nil {
+		return
+	}
+	delete(fe.frontends, fe.address)
+	if c := fe.meta.cluster; c.leader == fe {
+		c.depose()
+	}
+	fe.Changed(fe.pod, "exited")
+	fe.review()
+}
+
+// Exec adds BDB JE's DbGroupAdmin -transferMaster to the commands of any node.
+func (fe *frontend) Exec(command []string, done func(string, error)) {
+	if !slices.Contains(command, "-transferMaster") {
+		fe.node.Exec(command, done)
+		return
+	}
+	c, err := fe.forward()
+	if err == nil {
+		err = c.transfer(strings.Split(flagValue(command, "-force"), ","))
+	}
+	fe.container.After(time.Second, func() { done("", err) })
+}
+
+func (fe *frontend) authenticate(user, password string) error {
+	if user != "root" || password != fe.meta.cluster.password {
+		return accessDenied(user, password)
+	}
+	return nil
+}
+
+// forward returns the cluster if this frontend can get a statement to a working
+// leader. LeaderOpExecutor waits minutes for one that is gone.
+func (fe *frontend) forward() (*cluster, error) {
+	switch {
+	case fe.meta == nil:
+	case fe.meta.cluster.frontendNamed(fe.meta.name) == nil:
+		return nil, refuse("Internal error processing forward")
+	case fe.meta.cluster.working():
+		return fe.meta.cluster, nil
+	}
+	return nil, engines.ErrNoAnswer
+}

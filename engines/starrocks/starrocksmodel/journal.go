@@ -1,0 +1,138 @@
+package starrocksmodel
+
+import (
+	"errors"
+	"slices"
+	"time"
+)
+
+// A leader without a quorum tries to commit three times, and exits (BDBJEJournal).
+const quorumPatience = 30 * time.Second
+
+// journal is the state of the BDB JE replication group.
+type journal struct {
+	leader       *frontend
+	position     int // of the last record written
+	acknowledged int // of the last that a quorum has
+	election     alarm
+	abdication   alarm
+}
+
+// quorum counts the voters that run, and how many a commit or an election
+// needs. A dead voter counts until it is dropped.
+func (c *cluster) quorum() (up, need int) {
+	voters := 0
+	for _, f := range c.frontends {
+		if f.votes() {
+			if voters++; c.process(f) != nil {
+				up++
+			}
+		}
+	}
+	return up, majority(voters)
+}
+
+func (c *cluster) quorate() bool {
+	up, need := c.quorum()
+	return up >= need
+}
+
+// working reports whether the cluster can commit.
+func (c *cluster) working() bool { return c.leader != nil && c.quorate() }
+
+// commit journals a change that has been made to c.
+func (c *cluster) commit(subject, what string) {
+	c.position++
+	view := make([]membership, len(c.frontends))
+	for i, f := range c.frontends {
+		view[i] = f.membership
+	}
+	for _, f := range c.frontends {
+		if fe := c.process(f); fe != nil && (f.votes() || fe.ready) {
+			fe.meta.position, fe.meta.view = c.position, view
+		}
+	}
+	if c.quorate() {
+		c.acknowledged = c.position
+	}
+	c.Changed(subject, what)
+	c.review()
+}
+
+// review starts whatever the state of the group now calls for.
+func (c *cluster) review() {
+	switch quorate := c.quorate(); {
+	case c.leader == nil && quorate:
+		c.election.set(c, c.between(time.Second, 3*time.Second), c.elect)
+	case c.leader == nil:
+		c.election.cancel()
+	case !quorate:
+		c.abdication.set(c, quorumPatience, func() { c.leader.container.Exit(255, "write bdb failed. will exit.") })
+	default:
+		c.abdication.cancel()
+		for _, f := range c.frontends {
+			c.catchUp(f)
+		}
+		c.wakeDaemons()
+	}
+}
+
+// elect picks a voter with the newest log.
+func (c *cluster) elect() {
+	var newest []*frontend
+	for _, f := range c.frontends {
+		switch fe := c.process(f); {
+		case fe == nil || !f.votes():
+		case len(newest) == 0 || fe.meta.position > newest[0].meta.position:
+			newest = []*frontend{fe}
+		case fe.meta.position == newest[0].meta.position:
+			newest = append(newest, fe)
+		}
+	}
+	c.crown(newest[c.Rand().IntN(len(newest))])
+}
+
+func (c *cluster) crown(fe *frontend) {
+	c.election.cancel()
+	c.leader = fe
+	fe.serve()
+	c.commit(fe.pod, "is the leader")
+}
+
+func (c *cluster) depose() {
+	c.leader = nil
+	c.abdication.cancel()
+	for _, f := range c.frontends {
+		f.unstable = false
+	}
+}
+
+// transfer hands the lead to the first of the named voters that runs. A leader
+// that loses its role exits (StateChangeExecutor).
+func (c *cluster) transfer(names []string) error {
+	f := first(c.frontends, func(f *frontendEntry) bool { return slices.Contains(names, f.name) && f.votes() && c.process(f) != nil })
+	if f == nil {
+		return errors.New("MasterTransferFailureException: no candidate became current")
+	}
+	if next := c.process(f); next != c.leader {
+		c.leader.container.Exit(255, "transfer FE type from LEADER to UNKNOWN. exit")
+		c.crown(next)
+	}
+	return nil
+}
+
+// catchUp replays the journal on a frontend that has just started. Only then do its ports open.
+func (c *cluster) catchUp(f *frontendEntry) {
+	fe := c.process(f)
+	if fe == nil || fe.ready || fe.catchingUp {
+		return
+	}
+	fe.catchingUp = true
+	fe.container.After(c.between(time.Second, 6*time.Second), func() {
+		if fe.catchingUp = false; c.working() && slices.Contains(c.frontends, f) {
+			f.joined = true
+			fe.serve()
+			c.commit(fe.pod, "caught up")
+		}
+	})
+}

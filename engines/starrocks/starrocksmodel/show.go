@@ -1,0 +1,163 @@
+package starrocksmodel
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/driftsim/driftsim/engines"
+)
+
+// The columns are those of 3.3.0. Sizes and loads are not modelled, and read as zero.
+var (
+	frontendColumns = strings.Fields(`Name IP EditLogPort HttpPort QueryPort RpcPort Role ClusterId Join Alive
+		ReplayedJournalId LastHeartbeat IsHelper ErrMsg StartTime Version`)
+	backendColumns = strings.Fields(`BackendId IP HeartbeatPort BePort HttpPort BrpcPort LastStartTime LastHeartbeat Alive
+		SystemDecommissioned ClusterDecommissioned TabletNum DataUsedCapacity AvailCapacity TotalCapacity UsedPct MaxDiskUsedPct
+		ErrMsg Version Status DataTotalCapacity DataUsedPct CpuCores NumRunningQueries MemUsedPct CpuUsedPct DataCacheMetrics Location`)
+	partitionColumns = strings.Fields(`PartitionId PartitionName VisibleVersion VisibleVersionTime VisibleVersionHash State PartitionKey
+		Range DistributionKey Buckets ReplicationNum StorageMedium CooldownTime LastConsistencyCheckTime DataSize IsInMemory RowCount`)
+	replicaColumns = strings.Fields(`TabletId ReplicaId BackendId Version LastFailedVersion LastSuccessVersion CommittedVersion
+		SchemaHash VersionNum IsBad IsSetBadForce State Status`)
+)
+
+const version = "3.3.0-19a3f66"
+
+var itoa, btoa = strconv.Itoa, strconv.FormatBool
+
+func timestamp(t time.Time) string {
+	if t.IsZero() {
+		return engines.Null
+	}
+	return t.UTC().Format(time.DateTime)
+}
+
+// lastHeartbeat fills in the rounds that were skipped because they would change nothing.
+func (l *liveness) lastHeartbeat() string {
+	if l.alive && l.misses == 0 {
+		return timestamp(time.Now().Truncate(heartbeatPeriod))
+	}
+	return timestamp(l.seenAt)
+}
+
+// seen returns value for a node that has answered a heartbeat, and otherwise the placeholder.
+func (l *liveness) seen(value, placeholder string) string {
+	if l.seenAt.IsZero() {
+		return placeholder
+	}
+	return value
+}
+
+func showFrontends(_ *frontend, c *cluster, args []string) (engines.Rows, error) {
+	return showOwnFrontends(c.leader, c, args)
+}
+
+// showOwnFrontends follows FrontendsProcNode: the answering frontend is always alive.
+func showOwnFrontends(self *frontend, c *cluster, _ []string) (engines.Rows, error) {
+	rows := engines.Rows{Columns: frontendColumns}
+	for _, m := range self.meta.view {
+		f := cmp.Or(c.frontendNamed(m.name), &frontendEntry{membership: m, joined: true})
+		shown, alive, position, started := role(f.observer), f.alive || f.name == self.meta.name, 0, "NULL"
+		if fe := c.process(f); fe != nil {
+			position = fe.meta.position
+			if fe == c.leader && c.frontendNamed(self.meta.name) != nil {
+				shown = "LEADER"
+			}
+		}
+		if f.alive {
+			started = timestamp(f.startedAt)
+		}
+		rows.Values = append(rows.Values, []string{
+			f.name, f.host, itoa(f.port), itoa(feHTTPPort), f.seen(itoa(queryPort), "0"), f.seen(itoa(feRPCPort), "0"),
+			shown, itoa(c.id), btoa(f.joined), btoa(alive), itoa(position), f.lastHeartbeat(), btoa(!f.observer), f.problem, started, f.seen(version, "NULL"),
+		})
+	}
+	return rows, nil
+}
+
+// showBackends follows BackendsProcDir. TabletNum is the leader's count, not the disk's.
+func showBackends(_ *frontend, c *cluster, _ []string) (engines.Rows, error) {
+	const size, share = "0.000 B", "0.00 %"
+	rows := engines.Rows{Columns: backendColumns}
+	for _, b := range c.backends {
+		rows.Values = append(rows.Values, []string{
+			itoa(b.id), b.host, itoa(b.port), b.seen(itoa(bePort), "-1"), b.seen(itoa(beHTTPPort), "-1"), b.seen(itoa(brpcPort), "-1"),
+			timestamp(b.startedAt), b.lastHeartbeat(), btoa(b.alive), btoa(b.decommissioned), "false", itoa(b.replicas),
+			size, size, size, share, share, b.problem, b.seen(version, ""), `{"lastSuccessReportTabletsTime":"N/A"}`,
+			size, share, "0", "0", share, "0.0 %", "N/A", "",
+		})
+	}
+	slices.SortFunc(rows.Values, func(a, b []string) int { return strings.Compare(a[1], b[1]) })
+	return rows, nil
+}
+
+func showDatabases(_ *frontend, c *cluster, _ []string) (engines.Rows, error) {
+	rows := engines.Rows{Columns: []string{"Database"}}
+	for _, name := range slices.Sorted(slices.Values(append([]string{"information_schema", "sys"}, c.databases...))) {
+		rows.Values = append(rows.Values, []string{name})
+	}
+	return rows, nil
+}
+
+func showTables(_ *frontend, c *cluster, args []string) (engines.Rows, error) {
+	database, width := unquote(args[1]), 1
+	if args[0] != "" {
+		width = 2
+	}
+	rows := engines.Rows{Columns: []string{"Tables_in_" + database, "Table_type"}[:width]}
+	for _, t := range c.tables {
+		if t.database == database {
+			rows.Values = append(rows.Values, []string{t.name, "BASE TABLE"}[:width])
+		}
+	}
+	return rows, c.checkDatabase(database)
+}
+
+func showPartitions(_ *frontend, c *cluster, args []string) (engines.Rows, error) {
+	t, err := c.named(args)
+	if err != nil {
+		return engines.Rows{}, err
+	}
+	visible, rows := emptyVersion, 0
+	for _, tablet := range t.tablets {
+		visible, rows = max(visible, tablet.version), rows+tablet.rows
+	}
+	return engines.Rows{Columns: partitionColumns, Values: [][]string{{
+		itoa(t.id), t.name, itoa(visible), engines.Null, "0", "NORMAL", "", "", "k", itoa(len(t.tablets)), itoa(t.copies),
+		"HDD", "9999-12-31 15:59:59", engines.Null, "0B", "false", itoa(rows),
+	}}}, nil
+}
+
+func showReplicaStatus(_ *frontend, c *cluster, args []string) (engines.Rows, error) {
+	t, err := c.named(args)
+	if err != nil {
+		return engines.Rows{}, err
+	}
+	rows, operator, wanted := engines.Rows{Columns: replicaColumns}, args[2], unquote(args[3])
+	for _, tablet := range t.tablets {
+		for _, r := range tablet.replicas {
+			status, failed := tablet.status(r), -1
+			if r.version < tablet.version {
+				failed = tablet.version
+			}
+			if operator == "" || strings.EqualFold(status, wanted) == (operator == "=") {
+				rows.Values = append(rows.Values, []string{
+					itoa(tablet.id), itoa(r.id), itoa(r.backend.id), itoa(r.version), itoa(failed), itoa(r.version), itoa(tablet.version),
+					"0", "1", btoa(r.bad), "false", "NORMAL", status,
+				})
+			}
+		}
+	}
+	return rows, nil
+}
+
+func selectCount(_ *frontend, c *cluster, args []string) (engines.Rows, error) {
+	t, err := c.named(args)
+	if err != nil {
+		return engines.Rows{}, err
+	}
+	rows, err := c.scan(t)
+	return engines.Rows{Columns: []string{"count(*)"}, Values: [][]string{{itoa(rows)}}}, err
+}

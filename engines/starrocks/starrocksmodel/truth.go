@@ -1,0 +1,113 @@
+package starrocksmodel
+
+import (
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/driftsim/driftsim/engines"
+	"github.com/driftsim/driftsim/model"
+)
+
+func (s *simulation) Databases() []model.Database {
+	databases := make([]model.Database, len(s.deployments))
+	for i, d := range s.deployments {
+		databases[i] = model.Database{Namespace: d.namespace, Name: d.name, Engine: "StarRocks"}
+		if c := d.original(); c != nil {
+			databases[i].ClusterID, databases[i].Members, databases[i].Groups = strconv.Itoa(c.id), c.members(), c.groups()
+		}
+	}
+	return databases
+}
+
+// original returns the oldest cluster of which a disk is left, or else the last.
+// Its registry is the one that counts: any later one is a split brain.
+func (d *deployment) original() *cluster {
+	for i, c := range d.clusters {
+		if i == len(d.clusters)-1 || slices.ContainsFunc(slices.Concat(c.metaDisks, c.storageDisks), func(disk *engines.Disk) bool { return disk.State != nil }) {
+			return c
+		}
+	}
+	return nil
+}
+
+func (c *cluster) members() []model.Member {
+	members := map[string]model.Member{}
+	for _, f := range c.frontends {
+		members[f.host] = model.Member{Pod: c.podAt(f.host), Role: f.role(), Registered: true, Alive: f.alive || c.leader != nil && c.process(f) == c.leader}
+	}
+	for _, b := range c.backends {
+		members[b.host] = model.Member{Pod: c.podAt(b.host), Role: "backend", Registered: true, Alive: b.alive, Draining: b.decommissioned, Shards: b.replicas}
+	}
+	for address, fe := range c.deployment.frontends {
+		m, own := members[address], fe.meta.cluster
+		m.Pod, m.Running, m.ClusterID = fe.pod, true, strconv.Itoa(own.id)
+		if own.leader == fe {
+			m.Role, m.Writable = "leader", own.working()
+		} else if !m.Registered {
+			m.Role = "follower"
+		}
+		members[address] = m
+	}
+	for address, be := range c.deployment.backends {
+		m := members[address]
+		m.Pod, m.Role, m.Running = be.pod, "backend", true
+		if s := be.storage(); s != nil {
+			m.ClusterID = strconv.Itoa(s.cluster.id)
+		}
+		members[address] = m
+	}
+	sorted := make([]model.Member, 0, len(members))
+	for _, address := range slices.Sorted(maps.Keys(members)) {
+		sorted = append(sorted, members[address])
+	}
+	return sorted
+}
+
+func (f *frontendEntry) role() string { return strings.ToLower(role(f.observer)) }
+
+func (c *cluster) groups() []model.Group {
+	journal := model.Group{Name: "the frontends' journal"}
+	_, journal.Quorum = c.quorum()
+	for _, f := range c.frontends {
+		if f.votes() {
+			journal.Members = append(journal.Members, c.podAt(f.host))
+			if c.process(f) != nil {
+				journal.Up = append(journal.Up, c.podAt(f.host))
+			}
+		}
+	}
+	journal.Lost = !slices.ContainsFunc(c.metaDisks, func(disk *engines.Disk) bool {
+		m, _ := disk.State.(*meta)
+		return m != nil && m.cluster == c && m.position >= c.acknowledged
+	})
+	groups := []model.Group{journal}
+	for _, t := range c.tables {
+		groups = slices.Grow(groups, len(t.tablets))
+		name := t.String()
+		for _, tablet := range t.tablets {
+			g := model.Group{Name: tablet.name, Table: name, Copies: t.copies, Internal: t.database == statisticsDatabase, Quorum: majority(t.copies)}
+			n := len(tablet.replicas)
+			names := make([]string, 2*n)
+			g.Members, g.Up = names[:0:n], names[n:n]
+			for _, r := range tablet.replicas {
+				pod := c.podAt(r.backend.host)
+				if g.Members = append(g.Members, pod); c.holds(tablet, r) {
+					g.Up = append(g.Up, pod)
+				}
+			}
+			g.Lost = len(g.Up) == 0 && tablet.version > emptyVersion && !c.onSomeDisk(tablet)
+			groups = append(groups, g)
+		}
+	}
+	return groups
+}
+
+// onSomeDisk counts the disk of a dropped backend too: adding it again brings its tablets back.
+func (c *cluster) onSomeDisk(t *tablet) bool {
+	return slices.ContainsFunc(c.storageDisks, func(disk *engines.Disk) bool {
+		s, _ := disk.State.(*storage)
+		return s != nil && s.cluster == c && s.versions[t.id] == t.version
+	})
+}

@@ -1,0 +1,89 @@
+package starrocksmodel
+
+import (
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/go-sql-driver/mysql"
+
+	"github.com/driftsim/driftsim/model"
+)
+
+// A workloadTable is the client's record of a table that it made.
+type workloadTable struct {
+	name    string
+	buckets int
+	written int // acknowledged rows
+}
+
+// Write adds a row to every tablet, through the frontend Service.
+func (s *simulation) Write(namespace, name string) error {
+	d := s.find(namespace, name)
+	fe, err := d.reach(d.service, queryPort)
+	if err != nil {
+		return err
+	}
+	if d.workload == nil {
+		if err := d.createWorkload(fe); err != nil {
+			return err
+		}
+	}
+	for i := range d.workload {
+		t := &d.workload[i]
+		keys := make([]string, t.buckets)
+		for bucket := range keys {
+			keys[bucket] = "(" + strconv.Itoa(t.written+bucket) + ")"
+		}
+		if _, failed := fe.execute("INSERT INTO " + t.name + " VALUES " + strings.Join(keys, ",")); failed != nil {
+			err = errors.Join(err, failed)
+		} else {
+			t.written += t.buckets
+		}
+	}
+	return err
+}
+
+func (d *deployment) createWorkload(fe *frontend) error {
+	backends := max(1, len(fe.meta.cluster.availableBackends()))
+	create := func(table string, copies int) string {
+		return fmt.Sprintf(`CREATE TABLE IF NOT EXISTS %s (k BIGINT) DISTRIBUTED BY HASH(k) BUCKETS %d PROPERTIES ("replication_num" = "%d")`, table, 2*backends, copies)
+	}
+	for _, statement := range []string{"CREATE DATABASE IF NOT EXISTS demo", create("demo.single", 1), create("demo.replicated", min(3, backends))} {
+		if _, err := fe.execute(statement); err != nil {
+			return err
+		}
+	}
+	d.workload = []workloadTable{{name: "demo.single", buckets: 2 * backends}, {name: "demo.replicated", buckets: 2 * backends}}
+	return nil
+}
+
+// Read counts the rows of each table, through the frontend Service.
+func (s *simulation) Read(namespace, name string) []model.Read {
+	d := s.find(namespace, name)
+	reads := make([]model.Read, len(d.workload))
+	for i, t := range d.workload {
+		reads[i] = model.Read{Table: t.name, Written: t.written}
+		var err error
+		var refusal *mysql.MySQLError
+		if reads[i].Rows, err = d.countRows(t.name); errors.As(err, &refusal) {
+			reads[i].Error = fmt.Sprintf("ERROR %d (%s): %s", refusal.Number, refusal.SQLState[:], refusal.Message)
+		} else if err != nil {
+			reads[i].Error = fmt.Sprintf("ERROR 2003 (HY000): Can't connect to MySQL server on '%s:%d'", d.service, queryPort)
+		}
+	}
+	return reads
+}
+
+func (d *deployment) countRows(table string) (int, error) {
+	fe, err := d.reach(d.service, queryPort)
+	if err != nil {
+		return 0, err
+	}
+	rows, err := fe.execute("SELECT count(*) FROM " + table)
+	if err != nil {
+		return 0, err
+	}
+	return strconv.Atoi(rows.Values[0][0])
+}
