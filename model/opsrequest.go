@@ -143,6 +143,8 @@ type OpsRequestStatus struct {
 	Progress string `json:"progress,omitempty"`
 	Tasks    []Task `json:"tasks,omitempty"`
 
+	// QueuePosition orders the open requests of a Cluster. Creation times cannot: they are whole seconds.
+	QueuePosition int64 `json:"queuePosition,omitempty"`
 	// QueueEndTime is when the request reached the head of the queue.
 	QueueEndTime   *metav1.Time       `json:"queueEndTime,omitempty"`
 	StartTime      *metav1.Time       `json:"startTime,omitempty"`

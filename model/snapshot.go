@@ -47,6 +47,8 @@ type Database struct {
 	// Name is the [LabelCluster] of its pods.
 	Namespace, Name string
 	Engine          string
+	// ClusterID is that of the cluster first founded, whose registry this is.
+	ClusterID string
 	// Members are the nodes that the database has registered, and the processes
 	// that run without being registered.
 	Members []Member

@@ -7,10 +7,12 @@ import (
 	"sync"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/selection"
+	"k8s.io/utils/ptr"
 	ctrlcache "sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -92,6 +94,13 @@ func (c *cache) List(ctx context.Context, list client.ObjectList, opts ...client
 	}
 	if o.Limit > 0 {
 		picked = picked[:min(len(picked), int(o.Limit))]
+	}
+	if ptr.Deref(o.UnsafeDisableDeepCopy, false) && !store.Untyped(list) {
+		shared := make([]runtime.Object, len(picked))
+		for i, obj := range picked {
+			shared[i] = obj
+		}
+		return meta.SetList(list, shared)
 	}
 	return inf.kind.CopyOutList(picked, list)
 }

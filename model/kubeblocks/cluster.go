@@ -1,0 +1,149 @@
+package kubeblocks
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
+
+	"github.com/driftsim/driftsim/model"
+)
+
+// cluster is the union of both generations, whose names never clash.
+type cluster struct {
+	Metadata metadata `json:"metadata"`
+	Spec     struct {
+		ClusterDefinitionRef string                  `json:"clusterDefinitionRef"`
+		ClusterDef           string                  `json:"clusterDef"`
+		Topology             string                  `json:"topology"`
+		TerminationPolicy    model.TerminationPolicy `json:"terminationPolicy"`
+		ComponentSpecs       []component             `json:"componentSpecs"`
+		placement
+	} `json:"spec"`
+}
+
+type component struct {
+	Name                 string          `json:"name"`
+	ComponentDefRef      string          `json:"componentDefRef"`
+	ComponentDef         string          `json:"componentDef"`
+	ServiceVersion       string          `json:"serviceVersion"`
+	Replicas             *int32          `json:"replicas"`
+	OfflineInstances     []string        `json:"offlineInstances"`
+	Stop                 bool            `json:"stop"`
+	Resources            resources       `json:"resources"`
+	Env                  []corev1.EnvVar `json:"env"`
+	VolumeClaimTemplates []struct {
+		Name string `json:"name"`
+		Spec struct {
+			StorageClassName string    `json:"storageClassName"`
+			Resources        resources `json:"resources"`
+		} `json:"spec"`
+	} `json:"volumeClaimTemplates"`
+	placement
+}
+
+type placement struct {
+	SchedulingPolicy *schedulingPolicy `json:"schedulingPolicy"`
+	// These two came before schedulingPolicy, which overrides them.
+	Tolerations []corev1.Toleration `json:"tolerations"`
+	Affinity    *struct {
+		PodAntiAffinity string            `json:"podAntiAffinity"`
+		TopologyKeys    []string          `json:"topologyKeys"`
+		NodeLabels      map[string]string `json:"nodeLabels"`
+		Tenancy         string            `json:"tenancy"`
+	} `json:"affinity"`
+}
+
+type schedulingPolicy struct {
+	NodeSelector map[string]string   `json:"nodeSelector"`
+	Affinity     *corev1.Affinity    `json:"affinity"`
+	Tolerations  []corev1.Toleration `json:"tolerations"`
+}
+
+// manifestPaths turns the model's field names back into the manifest's.
+var manifestPaths = strings.NewReplacer("spec.components", "spec.componentSpecs", ".volumes[", ".volumeClaimTemplates[", "].size", "].spec.resources.requests.storage")
+
+func (c *cluster) convert() (*model.Cluster, error) {
+	meta, err := c.Metadata.convert()
+	if err != nil {
+		return nil, err
+	}
+	converted := &model.Cluster{ObjectMeta: meta, Spec: model.ClusterSpec{
+		Definition:        cmp.Or(c.Spec.ClusterDef, c.Spec.ClusterDefinitionRef),
+		Topology:          c.Spec.Topology,
+		TerminationPolicy: c.Spec.TerminationPolicy,
+	}}
+	for i, component := range c.Spec.ComponentSpecs {
+		spec, err := component.convert(fmt.Sprintf("spec.componentSpecs[%d]", i))
+		if err == nil {
+			err = component.placement.over(c.Spec.placement).apply(meta.Name, &spec)
+		}
+		if err != nil {
+			return nil, err
+		}
+		converted.Spec.Components = append(converted.Spec.Components, spec)
+	}
+	if err := converted.Validate(); err != nil {
+		return nil, errors.New(manifestPaths.Replace(err.Error()))
+	}
+	return converted, nil
+}
+
+func (c component) convert(path string) (spec model.ComponentSpec, err error) {
+	spec = model.ComponentSpec{
+		Name:             c.Name,
+		Definition:       cmp.Or(c.ComponentDef, c.ComponentDefRef),
+		Version:          c.ServiceVersion,
+		Replicas:         ptr.Deref(c.Replicas, 1),
+		OfflineInstances: c.OfflineInstances,
+		Stop:             c.Stop,
+		Env:              c.Env,
+	}
+	for i, template := range c.VolumeClaimTemplates {
+		size, err := template.Spec.Resources.convert(fmt.Sprintf("%s.volumeClaimTemplates[%d].spec.resources", path, i))
+		if err != nil {
+			return spec, err
+		}
+		spec.Volumes = append(spec.Volumes, model.VolumeSpec{Name: template.Name, Size: *size.Requests.Storage(), StorageClass: template.Spec.StorageClassName})
+	}
+	spec.Resources, err = c.Resources.convert(path + ".resources")
+	return spec, err
+}
+
+// over returns a component's placement, with the cluster's where it has none.
+func (p placement) over(cluster placement) placement {
+	p.SchedulingPolicy, p.Affinity = cmp.Or(p.SchedulingPolicy, cluster.SchedulingPolicy), cmp.Or(p.Affinity, cluster.Affinity)
+	if len(p.Tolerations) == 0 {
+		p.Tolerations = cluster.Tolerations
+	}
+	return p
+}
+
+func (p placement) apply(cluster string, spec *model.ComponentSpec) error {
+	if policy := p.SchedulingPolicy; policy != nil {
+		spec.NodeSelector, spec.Affinity, spec.Tolerations = policy.NodeSelector, policy.Affinity, policy.Tolerations
+		return nil
+	}
+	if spec.Tolerations = p.Tolerations; p.Affinity == nil {
+		return nil
+	}
+	if p.Affinity.Tenancy == "DedicatedNode" {
+		return notModelled("affinity.tenancy", "dedicated nodes")
+	}
+	if spec.NodeSelector = p.Affinity.NodeLabels; p.Affinity.PodAntiAffinity != "Required" {
+		return nil
+	}
+	apart := new(corev1.PodAntiAffinity)
+	for _, key := range p.Affinity.TopologyKeys {
+		apart.RequiredDuringSchedulingIgnoredDuringExecution = append(apart.RequiredDuringSchedulingIgnoredDuringExecution, corev1.PodAffinityTerm{
+			TopologyKey:   key,
+			LabelSelector: &metav1.LabelSelector{MatchLabels: map[string]string{model.LabelCluster: cluster, model.LabelComponent: spec.Name}},
+		})
+	}
+	spec.Affinity = &corev1.Affinity{PodAntiAffinity: apart}
+	return nil
+}

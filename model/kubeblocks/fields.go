@@ -1,0 +1,107 @@
+package kubeblocks
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// fieldRules say what to do with the fields that the wire types leave out. Keys
+// are paths, with [] for any index. A value is the feature that the field asks
+// for, or empty if the field cannot affect a simulation.
+type fieldRules map[string]string
+
+// with adds a rule for each of the space-separated fields below prefix.
+func (r fieldRules) with(feature, prefix, fields string) fieldRules {
+	r = maps.Clone(r)
+	for field := range strings.FieldsSeq(fields) {
+		r[prefix+field] = feature
+	}
+	return r
+}
+
+const harmless = ""
+
+var commonFields = fieldRules{}.
+	with(harmless, "", "apiVersion kind status").
+	with(harmless, "metadata.", "labels uid resourceVersion generation creationTimestamp finalizers managedFields ownerReferences selfLink")
+
+const componentPath = "spec.componentSpecs[]."
+
+var clusterFields = commonFields.
+	with(harmless, "spec.", "clusterVersionRef runtimeClassName monitor services").
+	with(harmless, componentPath, `labels annotations services serviceAccountName monitor disableExporter enabledLogs noCreatePDB
+		tls issuer switchPolicy podUpdatePolicy rsmTransformPolicy`).
+	with(harmless, componentPath+"volumeClaimTemplates[].", "labels annotations spec.accessModes spec.volumeMode").
+	with("sharding", "spec.", "shardingSpecs shardings").
+	with("backups", "spec.", "backup").
+	with("cluster-wide sizes", "spec.", "replicas resources storage network tenancy availabilityPolicy").
+	with("instance templates", componentPath, "instances nodes").
+	with("update strategies", componentPath, "instanceUpdateStrategy updateStrategy parallelPodManagementConcurrency").
+	with("claim retention policies", componentPath, "persistentVolumeClaimRetentionPolicy").
+	with("references to other objects", componentPath, "serviceRefs userResourceRefs classDefRef configs volumes systemAccounts").
+	with("this kind of placement", "spec.schedulingPolicy.", "schedulerName nodeName topologySpreadConstraints").
+	with("this kind of placement", componentPath+"schedulingPolicy.", "schedulerName nodeName topologySpreadConstraints")
+
+var requestFields = commonFields.
+	with(harmless, "spec.", "ttlSecondsAfterSucceed ttlSecondsAfterUnsuccessfulCompletion").
+	with("cancelling", "spec.", "cancel").
+	with("timeouts", "spec.", "timeoutSeconds").
+	with("queueing a forced request", "spec.", "enqueueOnForce").
+	with("VolumeExpansion", "spec.", "volumeExpansion").
+	with("Switchover", "spec.", "switchover").
+	with("Upgrade", "spec.", "upgrade").
+	with("Reconfiguring", "spec.", "reconfigure reconfigures").
+	with("Expose", "spec.", "expose").
+	with("backups", "spec.", "backup backupSpec restore restoreSpec horizontalScaling[].scaleOut.fromBackup").
+	with("backups", "spec.rebuildFrom[].", "backupName restoreEnv sourceBackupTargetName").
+	with("custom operations", "spec.", "custom customSpec scriptSpec").
+	with("sharding", "spec.horizontalScaling[].", "shards").
+	with("instance templates", "spec.horizontalScaling[].", "instances nodes scaleOut.instances scaleOut.newInstances scaleIn.instances").
+	with("instance templates", "spec.verticalScaling[].", "instances").
+	with("this kind of placement", "spec.rebuildFrom[].", "instances[].targetNodeName")
+
+// strip removes the fields that have a rule, unless one asks for something.
+// pattern is path with its indexes left out.
+func (r fieldRules) strip(node any, path, pattern string) error {
+	switch node := node.(type) {
+	case []any:
+		for i, item := range node {
+			if err := r.strip(item, path+"["+strconv.Itoa(i)+"]", pattern+"[]"); err != nil {
+				return err
+			}
+		}
+	case map[string]any:
+		for _, key := range slices.Sorted(maps.Keys(node)) {
+			path, pattern := strings.TrimPrefix(path+"."+key, "."), strings.TrimPrefix(pattern+"."+key, ".")
+			switch feature, ruled := r[pattern]; {
+			case !ruled:
+				if err := r.strip(node[key], path, pattern); err != nil {
+					return err
+				}
+			case feature == harmless || empty(node[key]):
+				delete(node, key)
+			default:
+				return notModelled(path, feature)
+			}
+		}
+	}
+	return nil
+}
+
+func notModelled(path, feature string) error {
+	return fmt.Errorf("%s: driftsim does not model %s", path, feature)
+}
+
+// empty reports whether a value asks for nothing.
+func empty(value any) bool {
+	switch value := value.(type) {
+	case []any:
+		return len(value) == 0
+	case map[string]any:
+		return !slices.ContainsFunc(slices.Collect(maps.Values(value)), func(v any) bool { return !empty(v) })
+	}
+	return value == nil || value == "" || value == false || value == 0
+}

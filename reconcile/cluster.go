@@ -1,0 +1,142 @@
+package reconcile
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+
+	"github.com/driftsim/driftsim/engines"
+	"github.com/driftsim/driftsim/model"
+)
+
+// ReconcileCluster takes the next steps towards the spec of the Cluster that req names.
+func (c *Core) ReconcileCluster(ctx context.Context, req ctrl.Request) (ctrl.Result, error) {
+	cluster := new(model.Cluster)
+	if err := c.Client.Get(ctx, req.NamespacedName, cluster); err != nil {
+		return ctrl.Result{}, client.IgnoreNotFound(err)
+	}
+	if terminating(cluster) {
+		return result(pollInFlight, c.terminate(ctx, cluster))
+	}
+	if cluster.DeletionTimestamp == nil && controllerutil.AddFinalizer(cluster, finalizer) {
+		if err := c.Client.Update(ctx, cluster); err != nil {
+			return result(0, err)
+		}
+	}
+	p, err := c.newPass(cluster)
+	if err != nil {
+		return result(0, c.writeStatus(ctx, cluster, refused(cluster, err)))
+	}
+	if err := p.load(ctx); err != nil {
+		return result(0, err)
+	}
+	err = p.converge(ctx)
+	status := p.status()
+	if writeErr := c.writeStatus(ctx, cluster, status); err == nil {
+		err = writeErr
+	}
+	if slices.ContainsFunc(status.Components, func(c model.ComponentStatus) bool { return !c.Phase.Steady() }) {
+		return result(pollInFlight, err)
+	}
+	return result(pollAtRest, err)
+}
+
+// A pass is one look at a cluster, and what is done about it.
+type pass struct {
+	*Core
+	cluster    *model.Cluster
+	engine     engines.Definition
+	admin      engines.Admin
+	components []*component // in the order in which they start
+	site       engines.Site
+	clusterID  string
+	// unreachable is why the database could not be asked, if it could not.
+	// Then no instance has a member, and that proves nothing.
+	unreachable error
+}
+
+// newPass returns an error if the spec cannot be run.
+func (c *Core) newPass(cluster *model.Cluster) (*pass, error) {
+	engine, components, err := Check(c.Engines, cluster)
+	if err != nil {
+		return nil, err
+	}
+	p := &pass{Core: c, cluster: cluster, engine: engine, admin: engine.Admin(c.Access), site: engines.Site{Cluster: cluster}}
+	for _, described := range components {
+		p.components = append(p.components, newComponent(cluster, described))
+	}
+	return p, nil
+}
+
+// Check returns the engine of a cluster and its components, or why a Core with
+// these engines would refuse the cluster.
+func Check(definitions []engines.Definition, cluster *model.Cluster) (engines.Definition, []engines.Component, error) {
+	engine, components, err := engines.Select(definitions, cluster)
+	if err != nil {
+		return nil, nil, err
+	}
+	for _, spec := range cluster.Spec.Components {
+		if !slices.ContainsFunc(spec.Volumes, func(v model.VolumeSpec) bool { return v.Name == engines.DataVolume }) {
+			return nil, nil, fmt.Errorf("component %s: needs a volume claim named %q, or every restart would lose its data", spec.Name, engines.DataVolume)
+		}
+	}
+	return engine, components, cluster.Validate()
+}
+
+// converge leaves the reason for any wait or failure with its component.
+func (p *pass) converge(ctx context.Context) (first error) {
+	shared := p.ensureShared(ctx)
+	if p.unreachable = shared; shared == nil {
+		p.unreachable = p.observe(ctx)
+	}
+	for _, c := range p.components {
+		err := shared
+		if err == nil {
+			err = p.convergeComponent(ctx, c)
+		}
+		if err != nil && !stale(err) {
+			c.wait("%v", err)
+		}
+		if first == nil {
+			first = err
+		}
+	}
+	return first
+}
+
+// observe asks the database for its members.
+func (p *pass) observe(ctx context.Context) error {
+	view, err := p.admin.Observe(ctx, &p.site)
+	if errors.Is(err, engines.ErrUninitialized) {
+		if err = p.admin.Initialize(ctx, &p.site); err == nil {
+			view, err = p.admin.Observe(ctx, &p.site)
+		}
+	}
+	if err != nil {
+		return err
+	}
+	p.clusterID = view.ClusterID
+	for i, m := range view.Members {
+		if in := p.instance(m.Instance); in != nil {
+			in.member = &view.Members[i]
+		}
+	}
+	return nil
+}
+
+func (p *pass) convergeComponent(ctx context.Context, c *component) error {
+	if c.spec.Stop {
+		return p.stop(ctx, c)
+	}
+	for _, step := range [...]func(context.Context, *component) error{p.clearAway, p.provide, p.join, p.retire, p.roll} {
+		if err := step(ctx, c); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,110 @@
+package reconcile
+
+import (
+	"context"
+	"fmt"
+
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+)
+
+// provide creates the claims and pods that are missing.
+func (p *pass) provide(ctx context.Context, c *component) error {
+	if p.unreachable != nil && !c.Voting {
+		return nil // they would only crash and back off
+	}
+	// The right to found the database goes with the very first claim, and so is
+	// never given twice. That instance leaves later if it is not wanted.
+	if c.Voting && p.cluster.Status.ClusterID == "" && p.unreachable != nil && c.find(func(in *instance) bool { return in.data() != nil }) == nil {
+		if err := p.confirm(ctx, c); err != nil {
+			return err
+		}
+		if err := p.createClaims(ctx, p.instance(p.cluster.InstanceName(c.Name, 0)), true); err != nil {
+			return err
+		}
+	}
+	for _, in := range c.instances {
+		// One that is to go still needs its pod: to hand over its data, and for
+		// the quorum that must agree to drop it.
+		maybeMember := in.member != nil || p.unreachable != nil
+		if in.stays() || maybeMember && in.data() != nil {
+			if err := p.provideInstance(ctx, in); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (p *pass) provideInstance(ctx context.Context, in *instance) error {
+	if err := p.createClaims(ctx, in, false); err != nil {
+		return err
+	}
+	for _, volume := range in.component.spec.Volumes {
+		claim := in.claims[volume.Name]
+		if claim.DeletionTimestamp != nil {
+			return nil
+		}
+		if claim.Status.Phase == corev1.ClaimBound && volume.Size.Cmp(*claim.Spec.Resources.Requests.Storage()) > 0 {
+			if err := p.editClaim(ctx, in, claim, func(claim *corev1.PersistentVolumeClaim) {
+				claim.Spec.Resources.Requests[corev1.ResourceStorage] = volume.Size
+			}); err != nil {
+				return err
+			}
+		}
+	}
+	if in.pod != nil {
+		return nil
+	}
+	pod := p.newPod(in)
+	if err := p.Client.Create(ctx, pod); err != nil {
+		return fmt.Errorf("create pod %s: %w", pod.Name, err)
+	}
+	in.pod = pod
+	return nil
+}
+
+func (p *pass) createClaims(ctx context.Context, in *instance, founder bool) error {
+	for _, volume := range in.component.spec.Volumes {
+		if in.claims[volume.Name] != nil {
+			continue
+		}
+		claim := p.newClaim(in, volume, founder)
+		if err := p.Client.Create(ctx, claim); err != nil {
+			return fmt.Errorf("create claim %s: %w", claim.Name, err)
+		}
+		in.setClaim(claim)
+	}
+	return nil
+}
+
+func (p *pass) editClaim(ctx context.Context, in *instance, claim *corev1.PersistentVolumeClaim, edit func(*corev1.PersistentVolumeClaim)) error {
+	edited := claim.DeepCopy()
+	edit(edited)
+	if err := p.Client.Patch(ctx, edited, client.MergeFromWithOptions(claim, client.MergeFromWithOptimisticLock{})); err != nil {
+		return fmt.Errorf("edit claim %s: %w", claim.Name, err)
+	}
+	in.setClaim(edited)
+	return nil
+}
+
+// join registers one running instance that should be a member and is not.
+func (p *pass) join(ctx context.Context, c *component) error {
+	if p.unreachable != nil {
+		return nil
+	}
+	in := c.find(func(in *instance) bool {
+		// Those that do not vote register themselves before they are up.
+		return in.member == nil && in.stays() && (in.up() || c.Voting && in.running() && in.pod.DeletionTimestamp == nil)
+	})
+	if in == nil {
+		return nil
+	}
+	if err := p.confirm(ctx, c); err != nil {
+		return err
+	}
+	if err := p.admin.Join(ctx, &p.site, in.name); err != nil {
+		c.wait("%s cannot join yet: %v", in.name, err)
+	}
+	return nil
+}

@@ -1,0 +1,206 @@
+package reconcile
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/driftsim/driftsim/engines"
+	"github.com/driftsim/driftsim/model"
+)
+
+type component struct {
+	engines.Component
+	spec      *model.ComponentSpec
+	revision  string
+	instances []*instance // by ordinal
+	waiting   string
+}
+
+// An instance is a name that is wanted, or that has a pod, a claim or a membership.
+type instance struct {
+	component *component
+	name      string
+	ordinal   int
+	wanted    bool
+	pod       *corev1.Pod
+	claims    map[string]*corev1.PersistentVolumeClaim // by volume
+	member    *engines.Member
+}
+
+func newComponent(cluster *model.Cluster, described engines.Component) *component {
+	spec := cluster.Spec.Component(described.Name)
+	c := &component{Component: described, spec: spec, revision: revision(spec)}
+	for _, name := range cluster.Instances(spec) {
+		_, ordinal := cluster.ParseInstance(name)
+		c.instances = append(c.instances, &instance{component: c, name: name, ordinal: ordinal, wanted: true})
+	}
+	return c
+}
+
+// wait notes what the component is waiting for. The first reason is the nearest to the cause.
+func (c *component) wait(format string, args ...any) {
+	if c.waiting == "" {
+		c.waiting = fmt.Sprintf(format, args...)
+	}
+}
+
+// find returns the first instance for which is holds, or nil.
+func (c *component) find(is func(*instance) bool) *instance {
+	if i := slices.IndexFunc(c.instances, is); i >= 0 {
+		return c.instances[i]
+	}
+	return nil
+}
+
+// instance returns the named instance, adding it if need be. It is nil for a name that is not the cluster's.
+func (p *pass) instance(name string) *instance {
+	spec, ordinal := p.cluster.ParseInstance(name)
+	for _, c := range p.components {
+		if c.spec != spec {
+			continue
+		}
+		i, found := slices.BinarySearchFunc(c.instances, ordinal, func(in *instance, ordinal int) int { return cmp.Compare(in.ordinal, ordinal) })
+		if !found {
+			c.instances = slices.Insert(c.instances, i, &instance{component: c, name: name, ordinal: ordinal})
+		}
+		return c.instances[i]
+	}
+	return nil
+}
+
+// list returns the pods and claims that have the labels. They must not be changed.
+func list(ctx context.Context, from client.Reader, namespace string, labels client.MatchingLabels) ([]corev1.Pod, []corev1.PersistentVolumeClaim, error) {
+	var pods corev1.PodList
+	var claims corev1.PersistentVolumeClaimList
+	for _, into := range [...]client.ObjectList{&pods, &claims} {
+		if err := from.List(ctx, into, client.InNamespace(namespace), labels, client.UnsafeDisableDeepCopy); err != nil {
+			return nil, nil, err
+		}
+	}
+	return pods.Items, claims.Items, nil
+}
+
+// load reads what Kubernetes has of the cluster.
+func (p *pass) load(ctx context.Context) error {
+	pods, claims, err := list(ctx, p.Client, p.cluster.Namespace, clusterLabels(p.cluster))
+	if err != nil {
+		return err
+	}
+	for i := range pods {
+		if in := p.instance(pods[i].Name); in != nil {
+			in.pod = &pods[i]
+		}
+	}
+	for i := range claims {
+		if in := p.instance(claims[i].Labels[model.LabelInstance]); in != nil {
+			in.setClaim(&claims[i])
+		}
+	}
+	for _, c := range p.components {
+		for _, in := range c.instances {
+			p.site.Instances = append(p.site.Instances, engines.Instance{
+				Name: in.name, Component: c.Name, Up: in.up(), Rebuilding: in.rebuilding(),
+			})
+		}
+	}
+	var secret corev1.Secret
+	err = p.Client.Get(ctx, client.ObjectKey{Namespace: p.cluster.Namespace, Name: secretName(p.cluster)}, &secret)
+	p.site.Password = string(secret.Data[passwordKey])
+	return client.IgnoreNotFound(err)
+}
+
+// confirm returns errStale unless the API server has the spec, pods and claims
+// that this pass saw. It comes before every step that a stale view could make harmful.
+func (p *pass) confirm(ctx context.Context, c *component) error {
+	var cluster model.Cluster
+	if err := p.live().Get(ctx, client.ObjectKeyFromObject(p.cluster), &cluster); err != nil {
+		return err
+	}
+	pods, claims, err := list(ctx, p.live(), p.cluster.Namespace, componentLabels(p.cluster, c.Name))
+	if err != nil {
+		return err
+	}
+	live, seen := map[string]string{}, map[string]string{}
+	for i := range pods {
+		live[pods[i].Name] = pods[i].ResourceVersion
+	}
+	for i := range claims {
+		live[claims[i].Name] = claims[i].ResourceVersion
+	}
+	for _, in := range c.instances {
+		if in.pod != nil {
+			seen[in.name] = in.pod.ResourceVersion
+		}
+		for _, claim := range in.claims {
+			seen[claim.Name] = claim.ResourceVersion
+		}
+	}
+	if cluster.UID != p.cluster.UID || cluster.Generation != p.cluster.Generation || !maps.Equal(live, seen) {
+		return errStale
+	}
+	return nil
+}
+
+func (in *instance) setClaim(claim *corev1.PersistentVolumeClaim) {
+	if in.claims == nil {
+		in.claims = map[string]*corev1.PersistentVolumeClaim{}
+	}
+	in.claims[claim.Labels[labelVolume]] = claim
+}
+
+// data returns the claim that also carries the instance's durable marks, or nil.
+func (in *instance) data() *corev1.PersistentVolumeClaim { return in.claims[engines.DataVolume] }
+
+func (in *instance) mark(annotation string) string {
+	if in.data() == nil {
+		return ""
+	}
+	return in.data().Annotations[annotation]
+}
+
+// up is Kubernetes' word, and ready adds the database's.
+func (in *instance) up() bool {
+	return in.pod != nil && in.pod.DeletionTimestamp == nil && slices.ContainsFunc(in.pod.Status.Conditions, func(c corev1.PodCondition) bool {
+		return c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue
+	})
+}
+
+func (in *instance) ready() bool { return in.up() && in.member != nil && in.member.Alive }
+
+func (in *instance) leads() bool { return in.member != nil && in.member.Leader }
+
+// running reports whether a container runs. It may be voting long before it is ready.
+func (in *instance) running() bool {
+	return in.pod != nil && slices.ContainsFunc(in.pod.Status.ContainerStatuses, func(c corev1.ContainerStatus) bool { return c.State.Running != nil })
+}
+
+func (in *instance) outdated() bool {
+	return in.pod != nil && in.pod.Labels[labelRevision] != in.component.revision
+}
+
+// leaving means that it has begun to leave. It finishes even if it is wanted
+// again, since a dropped voter cannot return with its old disk.
+func (in *instance) leaving() bool {
+	return in.mark(annotationLeaving) != "" || in.data() != nil && in.data().DeletionTimestamp != nil
+}
+
+// rebuilding means that it is to leave, and then return with empty volumes.
+func (in *instance) rebuilding() bool {
+	asked := in.component.spec.Rebuilds[in.name]
+	return in.wanted && (in.leaving() || in.data() != nil && asked != "" && asked != in.mark(annotationRebuild))
+}
+
+// stays reports whether it should be a member for now. A surplus instance does
+// while another is rebuilt, to hold that one's data.
+func (in *instance) stays() bool {
+	if in.wanted {
+		return !in.rebuilding()
+	}
+	return in.data() != nil && !in.leaving() && in.component.find((*instance).rebuilding) != nil
+}

@@ -1,0 +1,183 @@
+package reconcile
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"fmt"
+	"hash/fnv"
+	"maps"
+	"slices"
+	"strconv"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/driftsim/driftsim/engines"
+	"github.com/driftsim/driftsim/model"
+)
+
+const (
+	managedBy = "driftsim"
+	finalizer = "driftsim.dev/termination-policy"
+
+	labelManagedBy = "app.kubernetes.io/managed-by"
+	labelRevision  = "controller-revision-hash"
+	labelVolume    = "apps.kubeblocks.io/vct-name"
+
+	// On an instance's data claim, so that they last as long as its disk.
+	annotationFounder = "driftsim.dev/founder"
+	annotationLeaving = "driftsim.dev/leaving"
+	annotationRebuild = "driftsim.dev/rebuild"
+
+	passwordKey = "password"
+)
+
+func clusterLabels(cluster *model.Cluster) map[string]string {
+	return map[string]string{labelManagedBy: managedBy, model.LabelCluster: cluster.Name}
+}
+
+func componentLabels(cluster *model.Cluster, component string) map[string]string {
+	labels := clusterLabels(cluster)
+	labels[model.LabelComponent] = component
+	return labels
+}
+
+func secretName(cluster *model.Cluster) string { return cluster.Name + "-account-root" }
+
+func (p *pass) meta(name string, labels map[string]string) metav1.ObjectMeta {
+	return metav1.ObjectMeta{Namespace: p.cluster.Namespace, Name: name, Labels: labels}
+}
+
+func (p *pass) ownedMeta(name string, labels map[string]string) metav1.ObjectMeta {
+	meta := p.meta(name, labels)
+	meta.OwnerReferences = []metav1.OwnerReference{*metav1.NewControllerRef(p.cluster, model.GroupVersion.WithKind("Cluster"))}
+	return meta
+}
+
+// revision hashes the part of a spec that pods are made from.
+func revision(spec *model.ComponentSpec) string {
+	template := *spec
+	template.Replicas, template.OfflineInstances, template.Stop, template.Rebuilds, template.Volumes = 0, nil, false, nil, nil
+	for _, volume := range spec.Volumes {
+		template.Volumes = append(template.Volumes, model.VolumeSpec{Name: volume.Name})
+	}
+	hash := fnv.New64a()
+	_ = json.NewEncoder(hash).Encode(&template) // neither the type nor the hash can fail
+	return strconv.FormatUint(hash.Sum64(), 36)
+}
+
+func (p *pass) newPod(in *instance) *corev1.Pod {
+	c := in.component
+	container := p.engine.Container(p.cluster, engines.Launch{
+		Component: c.spec,
+		Founder:   in.mark(annotationFounder) != "",
+		Password: &corev1.EnvVarSource{SecretKeyRef: &corev1.SecretKeySelector{
+			LocalObjectReference: corev1.LocalObjectReference{Name: secretName(p.cluster)}, Key: passwordKey,
+		}},
+	})
+	container.Resources, container.Env = c.spec.Resources, append(container.Env, c.spec.Env...)
+	labels := componentLabels(p.cluster, c.Name)
+	spread := &corev1.Affinity{PodAntiAffinity: &corev1.PodAntiAffinity{
+		PreferredDuringSchedulingIgnoredDuringExecution: []corev1.WeightedPodAffinityTerm{{Weight: 100, PodAffinityTerm: corev1.PodAffinityTerm{
+			TopologyKey: corev1.LabelHostname, LabelSelector: &metav1.LabelSelector{MatchLabels: maps.Clone(labels)},
+		}}},
+	}}
+	labels[model.LabelInstance], labels[labelRevision] = in.name, c.revision
+	pod := &corev1.Pod{ObjectMeta: p.ownedMeta(in.name, labels), Spec: corev1.PodSpec{
+		Hostname:                      in.name,
+		Subdomain:                     engines.HeadlessService(p.cluster, c.Name),
+		NodeSelector:                  c.spec.NodeSelector,
+		Affinity:                      cmp.Or(c.spec.Affinity, spread),
+		Tolerations:                   c.spec.Tolerations,
+		TerminationGracePeriodSeconds: new(int64(120)),
+	}}
+	for _, volume := range c.spec.Volumes {
+		mount := corev1.VolumeMount{Name: volume.Name, MountPath: "/mnt/" + volume.Name}
+		if volume.Name == engines.DataVolume {
+			mount.MountPath = c.DataPath
+		}
+		container.VolumeMounts = append(container.VolumeMounts, mount)
+		pod.Spec.Volumes = append(pod.Spec.Volumes, corev1.Volume{Name: volume.Name, VolumeSource: corev1.VolumeSource{
+			PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: in.claims[volume.Name].Name},
+		}})
+	}
+	pod.Spec.Containers = []corev1.Container{container}
+	// A real client decodes the reply into the pod, which would write through to the spec.
+	return pod.DeepCopy()
+}
+
+func (p *pass) newClaim(in *instance, volume model.VolumeSpec, founder bool) *corev1.PersistentVolumeClaim {
+	labels := componentLabels(p.cluster, in.component.Name)
+	labels[model.LabelInstance], labels[labelVolume] = in.name, volume.Name
+	claim := &corev1.PersistentVolumeClaim{ObjectMeta: p.meta(volume.Name+"-"+in.name, labels), Spec: corev1.PersistentVolumeClaimSpec{
+		AccessModes: []corev1.PersistentVolumeAccessMode{corev1.ReadWriteOnce},
+		Resources:   corev1.VolumeResourceRequirements{Requests: corev1.ResourceList{corev1.ResourceStorage: volume.Size}},
+	}}
+	if volume.StorageClass != "" {
+		claim.Spec.StorageClassName = new(volume.StorageClass)
+	}
+	if rebuild := in.component.spec.Rebuilds[in.name]; rebuild != "" {
+		metav1.SetMetaDataAnnotation(&claim.ObjectMeta, annotationRebuild, rebuild)
+	}
+	if founder {
+		metav1.SetMetaDataAnnotation(&claim.ObjectMeta, annotationFounder, "true")
+	}
+	return claim
+}
+
+// ensureShared provides the Secret and the Services.
+func (p *pass) ensureShared(ctx context.Context) error {
+	if err := p.ensureSecret(ctx); err != nil {
+		return err
+	}
+	for _, c := range p.components {
+		selector := componentLabels(p.cluster, c.Name)
+		// Members must find each other before any of them is ready.
+		headless := corev1.ServiceSpec{Selector: selector, Ports: c.Ports, ClusterIP: corev1.ClusterIPNone, PublishNotReadyAddresses: true}
+		if err := p.ensureService(ctx, engines.HeadlessService(p.cluster, c.Name), headless); err != nil {
+			return err
+		}
+		if c.Voting {
+			if err := p.ensureService(ctx, engines.Service(p.cluster, c.Name), corev1.ServiceSpec{Selector: selector, Ports: c.Ports}); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (p *pass) ensureSecret(ctx context.Context) error {
+	switch {
+	case p.site.Password != "":
+		return nil
+	case p.cluster.Status.ClusterID != "":
+		return fmt.Errorf("restore Secret %s: the database has its %s, and a new one would not open it", secretName(p.cluster), passwordKey)
+	}
+	p.site.Password = rand.Text()
+	return p.Client.Create(ctx, &corev1.Secret{
+		ObjectMeta: p.meta(secretName(p.cluster), clusterLabels(p.cluster)),
+		Data:       map[string][]byte{"username": []byte("root"), passwordKey: []byte(p.site.Password)},
+	})
+}
+
+func (p *pass) ensureService(ctx context.Context, name string, want corev1.ServiceSpec) error {
+	var service corev1.Service
+	switch err := p.Client.Get(ctx, client.ObjectKey{Namespace: p.cluster.Namespace, Name: name}, &service); {
+	case apierrors.IsNotFound(err):
+		return p.Client.Create(ctx, &corev1.Service{ObjectMeta: p.ownedMeta(name, maps.Clone(want.Selector)), Spec: *want.DeepCopy()})
+	case err != nil:
+		return err
+	case service.Labels[labelManagedBy] != managedBy || service.Labels[model.LabelCluster] != p.cluster.Name:
+		return fmt.Errorf("another owner has Service %s; delete it, or rename the cluster", name)
+	}
+	samePorts := slices.EqualFunc(service.Spec.Ports, want.Ports, func(a, b corev1.ServicePort) bool { return a.Port == b.Port })
+	if samePorts && maps.Equal(service.Spec.Selector, want.Selector) && service.Spec.PublishNotReadyAddresses == want.PublishNotReadyAddresses {
+		return nil
+	}
+	service.Spec.Selector, service.Spec.Ports, service.Spec.PublishNotReadyAddresses = want.Selector, slices.Clone(want.Ports), want.PublishNotReadyAddresses
+	return p.Client.Update(ctx, &service)
+}

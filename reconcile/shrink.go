@@ -1,0 +1,159 @@
+package reconcile
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/driftsim/driftsim/engines"
+)
+
+// retire has one instance leave the membership.
+func (p *pass) retire(ctx context.Context, c *component) error {
+	in := c.next(func(in *instance) bool { return in.member != nil && !in.stays() })
+	if in == nil {
+		return nil
+	}
+	if in.member.Draining {
+		c.wait("%s is handing over its data, with %d shards to go", in.name, in.member.Shards)
+		if in.member.Shards > 0 {
+			return nil
+		}
+	}
+	if c.find(func(other *instance) bool { return other.stays() && !other.ready() }) != nil {
+		return nil // grow before shrinking
+	}
+	if room, err := p.makeRoom(ctx, in); !room {
+		return err
+	}
+	if err := p.confirm(ctx, c); err != nil {
+		return err
+	}
+	if in.leads() {
+		p.stepDown(ctx, in)
+		return nil
+	}
+	if in.data() != nil && !in.leaving() {
+		if err := p.editClaim(ctx, in, in.data(), func(claim *corev1.PersistentVolumeClaim) {
+			metav1.SetMetaDataAnnotation(&claim.ObjectMeta, annotationLeaving, "true")
+		}); err != nil {
+			return err
+		}
+	}
+	if err := p.admin.Leave(ctx, &p.site, in.name); err != nil {
+		c.wait("%s cannot leave yet: %v", in.name, err)
+	}
+	return nil
+}
+
+// next returns the candidate to take down first: one that has begun, then one
+// that is down anyway, the leader last, and otherwise the highest ordinal.
+func (c *component) next(candidate func(*instance) bool) (best *instance) {
+	rank := func(in *instance) int {
+		return slices.Index([]bool{in.leaving(), !in.ready(), !in.leads(), true}, true)
+	}
+	for _, in := range c.instances {
+		if candidate(in) && (best == nil || rank(in) <= rank(best)) {
+			best = in
+		}
+	}
+	return best
+}
+
+// makeRoom reports whether the other members can hold the data. For a rebuild
+// it borrows one more if they cannot, which leaves as surplus afterwards.
+func (p *pass) makeRoom(ctx context.Context, in *instance) (room bool, err error) {
+	c, others := in.component, 0
+	for _, other := range c.instances {
+		if other != in && other.member != nil && !other.member.Draining {
+			others++
+		}
+	}
+	need, why, err := p.admin.MinSize(ctx, &p.site, c.Name)
+	switch {
+	case err != nil:
+		c.wait("%s cannot leave yet: %v", in.name, err)
+	case others >= need:
+		return true, nil
+	case !in.wanted || c.find(func(other *instance) bool { return !other.wanted }) != nil:
+		c.wait("%s cannot leave: %s, and %d instances would remain", in.name, why, others)
+	default:
+		larger := *c.spec
+		larger.Replicas++
+		spare := p.cluster.Instances(&larger)[c.spec.Replicas]
+		p.event(p.cluster, corev1.EventTypeNormal, "Borrowing", fmt.Sprintf("Adding %s while %s is rebuilt: %s", spare, in.name, why))
+		return false, p.createClaims(ctx, p.instance(spare), false)
+	}
+	return false, nil
+}
+
+// stepDown moves the lead away from an instance, to one that will remain if it can.
+func (p *pass) stepDown(ctx context.Context, leader *instance) {
+	c := leader.component
+	heir := cmp.Or(
+		c.find(func(in *instance) bool { return in.ready() && in.wanted && in.stays() }),
+		c.find(func(in *instance) bool { return in.ready() && in != leader && !in.leaving() }))
+	if heir == nil {
+		c.wait("%s leads, and no other instance is ready to", leader.name)
+	} else if err := p.admin.Switchover(ctx, &p.site, heir.name); err != nil {
+		c.wait("%s cannot hand the lead to %s yet: %v", leader.name, heir.name, err)
+	}
+}
+
+// clearAway deletes what is left of an instance that is no member. Its claims go
+// only when it is still none with its pod gone, because a process may register itself as it starts.
+func (p *pass) clearAway(ctx context.Context, c *component) error {
+	if p.unreachable != nil {
+		return nil
+	}
+	var doomed []client.Object
+	for _, in := range c.instances {
+		switch {
+		case in.member != nil || in.stays():
+		case in.pod != nil:
+			doomed = append(doomed, in.pod)
+		default:
+			// The data claim goes last: it is what says that the instance is leaving.
+			for _, volume := range slices.Sorted(maps.Keys(in.claims)) {
+				if volume != engines.DataVolume || len(in.claims) == 1 {
+					doomed = append(doomed, in.claims[volume])
+				}
+			}
+		}
+	}
+	return p.discard(ctx, c, doomed...)
+}
+
+// discard deletes objects of a component, once it has confirmed that the view is current.
+func (p *pass) discard(ctx context.Context, c *component, objects ...client.Object) error {
+	objects = slices.DeleteFunc(objects, func(obj client.Object) bool { return obj.GetDeletionTimestamp() != nil })
+	if len(objects) == 0 {
+		return nil
+	}
+	if err := p.confirm(ctx, c); err != nil {
+		return err
+	}
+	if err := p.delete(ctx, objects...); err != nil {
+		return err
+	}
+	return errStale // by our own doing
+}
+
+// delete names each object by UID, so that it cannot hit a successor.
+func (c *Core) delete(ctx context.Context, objects ...client.Object) error {
+	for _, obj := range objects {
+		if obj.GetDeletionTimestamp() != nil {
+			continue
+		}
+		if err := c.Client.Delete(ctx, obj, client.Preconditions{UID: new(obj.GetUID())}); client.IgnoreNotFound(err) != nil {
+			return fmt.Errorf("delete %s: %w", obj.GetName(), err)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,220 @@
+package reconcile
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/driftsim/driftsim/model"
+)
+
+func (p *pass) status() model.ClusterStatus {
+	var components []model.ComponentStatus
+	var messages []string
+	for _, c := range p.components {
+		status := p.componentStatus(c)
+		if components = append(components, status); status.Message != "" {
+			messages = append(messages, c.Name+": "+status.Message)
+		}
+	}
+	if p.cluster.DeletionTimestamp != nil {
+		messages = append(messages, "spec.terminationPolicy DoNotTerminate is preventing deletion")
+	}
+	status := summary(p.cluster, clusterPhase(components), strings.Join(messages, "; "))
+	status.Components, status.ClusterID = components, cmp.Or(status.ClusterID, p.clusterID)
+	return status
+}
+
+// summary returns a status with no components.
+func summary(cluster *model.Cluster, phase model.Phase, message string) model.ClusterStatus {
+	status := model.ClusterStatus{
+		ObservedGeneration: cluster.Generation, Phase: phase, ClusterID: cluster.Status.ClusterID, Conditions: slices.Clone(cluster.Status.Conditions),
+	}
+	setCondition(&status.Conditions, model.ConditionReady, phase == model.Running, string(phase), message)
+	return status
+}
+
+func refused(cluster *model.Cluster, err error) model.ClusterStatus {
+	return summary(cluster, model.Failed, err.Error())
+}
+
+func setCondition(conditions *[]metav1.Condition, typ string, holds bool, reason, message string) {
+	condition := metav1.Condition{Type: typ, Status: metav1.ConditionFalse, Reason: reason, Message: message, LastTransitionTime: *now()}
+	if holds {
+		condition.Status = metav1.ConditionTrue
+	}
+	meta.SetStatusCondition(conditions, condition)
+}
+
+// now is to the second, as the API server would store it.
+func now() *metav1.Time { return new(metav1.NewTime(time.Now().Truncate(time.Second))) }
+
+func clusterPhase(components []model.ComponentStatus) model.Phase {
+	count := map[model.Phase]int{}
+	for _, c := range components {
+		count[c.Phase]++
+	}
+	switch all := len(components); {
+	case count[model.Stopped] == all:
+		return model.Stopped
+	case count[model.Failed] == all:
+		return model.Failed
+	case count[model.Failed]+count[model.Abnormal] > 0:
+		return model.Abnormal
+	}
+	for _, phase := range [...]model.Phase{model.Stopping, model.Starting, model.Creating, model.Updating} {
+		if count[phase] > 0 {
+			return phase
+		}
+	}
+	return model.Running
+}
+
+func (p *pass) componentStatus(c *component) model.ComponentStatus {
+	status, before := model.ComponentStatus{Name: c.Name}, p.cluster.Status.Component(c.Name)
+	var unready, unfinished string
+	for _, in := range c.instances {
+		reported := p.instanceStatus(in)
+		if status.Instances = append(status.Instances, reported); reported.Message != "" && (unready == "" || in.blocked() != "") {
+			unready = in.name + " " + reported.Message
+		}
+		if work := in.unfinished(); work != "" && unfinished == "" {
+			unfinished = in.name + " " + work
+		}
+	}
+	status.Message = cmp.Or(c.waiting, unready, unfinished)
+	if status.Phase = c.phase(before.Phase, status.Message == ""); status.Phase.Steady() {
+		return status
+	}
+	status.LastProgressTime = before.LastProgressTime
+	if before.LastProgressTime == nil || p.cluster.Generation != p.cluster.Status.ObservedGeneration || progressed(before, status) {
+		status.LastProgressTime = now()
+	}
+	if time.Since(status.LastProgressTime.Time) >= patience {
+		if status.Phase = model.Abnormal; c.find((*instance).up) == nil {
+			status.Phase = model.Failed
+		}
+	}
+	return status
+}
+
+func (c *component) phase(before model.Phase, done bool) model.Phase {
+	switch {
+	case c.spec.Stop && done:
+		return model.Stopped
+	case c.spec.Stop:
+		return model.Stopping
+	case done:
+		return model.Running
+	case before == "" || before == model.Creating:
+		return model.Creating
+	case before == model.Stopping || before == model.Stopped || before == model.Starting:
+		return model.Starting
+	}
+	return model.Updating
+}
+
+// progressed reports whether an instance has gone, become ready or handed over a shard.
+func progressed(before, after model.ComponentStatus) bool {
+	return slices.ContainsFunc(before.Instances, func(was model.InstanceStatus) bool {
+		is, listed := after.Instance(was.Name)
+		return !listed || is.Ready && !was.Ready || is.Ready && is.Draining < was.Draining
+	})
+}
+
+func (p *pass) instanceStatus(in *instance) model.InstanceStatus {
+	status := model.InstanceStatus{Name: in.name, Ready: in.ready(), Rebuild: in.mark(annotationRebuild)}
+	if in.pod != nil {
+		status.Revision = in.pod.Labels[labelRevision]
+	}
+	if in.member != nil && in.member.Draining {
+		status.Draining = int32(in.member.Shards)
+	}
+	if !status.Ready && !in.component.spec.Stop {
+		status.Message = p.whyNotReady(in)
+	}
+	return status
+}
+
+func (p *pass) whyNotReady(in *instance) string {
+	switch blocked := in.blocked(); {
+	case blocked != "":
+		return blocked
+	case in.pod != nil && in.pod.DeletionTimestamp != nil:
+		return "is terminating"
+	case in.pod != nil && !in.up():
+		return "is starting"
+	case p.unreachable != nil:
+		return fmt.Sprintf("waits for the database: %v", p.unreachable)
+	case in.pod == nil:
+		return "has no pod"
+	case in.member == nil:
+		return "is not a member of the database"
+	}
+	return "is not alive according to the database: " + cmp.Or(in.member.Problem, "no heartbeat yet")
+}
+
+// blocked returns what Kubernetes says is keeping the pod from running, if anything.
+func (in *instance) blocked() string {
+	if in.pod == nil {
+		return ""
+	}
+	for _, c := range in.pod.Status.Conditions {
+		if c.Type == corev1.PodScheduled && c.Status == corev1.ConditionFalse {
+			return "is " + c.Reason + ": " + c.Message
+		}
+	}
+	for _, c := range in.pod.Status.ContainerStatuses {
+		if waiting := c.State.Waiting; waiting != nil && waiting.Message != "" {
+			return "is in " + waiting.Reason + ": " + waiting.Message
+		}
+	}
+	return ""
+}
+
+// unfinished returns what is still to be done to the instance, if anything.
+func (in *instance) unfinished() string {
+	switch {
+	case in.component.spec.Stop && in.pod != nil:
+		return "is terminating"
+	case in.component.spec.Stop:
+		return ""
+	case !in.wanted:
+		return "is to leave"
+	case in.rebuilding():
+		return "is to be rebuilt"
+	case in.outdated():
+		return "is to be replaced"
+	case in.member != nil && in.member.Draining:
+		return "is being drained, though not by this operator"
+	}
+	for _, volume := range in.component.spec.Volumes {
+		if claim := in.claims[volume.Name]; claim != nil && claim.Status.Phase == corev1.ClaimBound && volume.Size.Cmp(*claim.Status.Capacity.Storage()) > 0 {
+			return "waits for claim " + claim.Name + " to grow"
+		}
+	}
+	return ""
+}
+
+func (c *Core) writeStatus(ctx context.Context, cluster *model.Cluster, status model.ClusterStatus) error {
+	if reflect.DeepEqual(cluster.Status, status) {
+		return nil
+	}
+	before := cluster.Status.Phase
+	cluster.Status = status
+	if err := c.Client.Status().Update(ctx, cluster); err != nil {
+		return err
+	}
+	if status.Phase.Stalled() && status.Phase != before {
+		c.event(cluster, corev1.EventTypeWarning, string(status.Phase), meta.FindStatusCondition(status.Conditions, model.ConditionReady).Message)
+	}
+	return nil
+}
