@@ -1,0 +1,82 @@
+// Package cli is what the example programs share: flags, input and exit codes.
+package cli
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"os"
+
+	"al.essio.dev/pkg/shellescape"
+
+	"github.com/driftsim/driftsim/examples/internal/flaws"
+	"github.com/driftsim/driftsim/props"
+)
+
+// The exit codes.
+const (
+	Held         = 0
+	Found        = 1
+	BadInput     = 2
+	Inconclusive = 3
+)
+
+// A Program defines its flags, and returns what to do once they are parsed.
+type Program func(flags *flag.FlagSet) func(out io.Writer) (code int, err error)
+
+// Main runs a program and exits.
+func Main(name, usage string, program Program) {
+	os.Exit(Run(name, usage, program, os.Args[1:], os.Stdout, os.Stderr))
+}
+
+// Run is Main with its surroundings given. An error from the program is bad input.
+func Run(name, usage string, program Program, args []string, stdout, stderr io.Writer) int {
+	flags := flag.NewFlagSet(name, flag.ContinueOnError)
+	flags.SetOutput(stderr)
+	flags.Usage = func() {
+		fmt.Fprint(stderr, usage)
+		flags.PrintDefaults()
+	}
+	run := program(flags)
+	if err := flags.Parse(args); errors.Is(err, flag.ErrHelp) {
+		return 0
+	} else if err != nil {
+		return BadInput
+	}
+	code, err := run(stdout)
+	if err != nil {
+		fmt.Fprintf(stderr, "%s: %v\n", name, err)
+		return BadInput
+	}
+	return code
+}
+
+// FlawFlag defines -flaw.
+func FlawFlag(flags *flag.FlagSet) *flaws.Flaw {
+	flaw := new(flaws.Flaw)
+	flags.Func("flaw", "give the operator the flaw of this `name`: "+flaws.Names(), func(name string) (err error) {
+		*flaw, err = flaws.Named(name)
+		return err
+	})
+	return flaw
+}
+
+// Save writes a plan into dir, or into a new temporary directory if that is empty.
+func Save(plan props.Plan, dir string) (path string, err error) {
+	if dir == "" {
+		if dir, err = os.MkdirTemp("", "driftsim-"); err != nil {
+			return "", err
+		}
+	}
+	return plan.Save(dir)
+}
+
+// Replay tells how to replay a saved plan.
+func Replay(flaw flaws.Flaw, path string) string {
+	command := []string{"go", "run", "./examples/play"}
+	if flaw.Name != "" {
+		command = append(command, "-flaw", flaw.Name)
+	}
+	return "Replay it with:\n  " + shellescape.QuoteCommand(append(command, path)) + "\n"
+}

@@ -1,0 +1,52 @@
+package props
+
+import (
+	"time"
+
+	"github.com/driftsim/driftsim/model"
+)
+
+// up counts the members of a group that can acknowledge a write, and are not about to stop.
+func (j *judge) up(g model.Group) (n int) {
+	for _, pod := range g.Up {
+		if !j.doomed[pod] {
+			n++
+		}
+	}
+	return n
+}
+
+// quorate returns the names of the groups that have their quorum.
+func (j *judge) quorate() map[string]bool {
+	names := make(map[string]bool, len(j.database.Groups))
+	for _, g := range j.database.Groups {
+		names[g.Name] = j.up(g) >= g.Quorum
+	}
+	return names
+}
+
+// checkAvailability judges an act of the operator, given the groups that had their quorum before it.
+func (j *judge) checkAvailability(before map[string]bool, act string) {
+	j.count("check " + availability)
+	now := j.world.Elapsed()
+	for _, g := range j.database.Groups {
+		if !before[g.Name] || j.up(g) >= g.Quorum || !tolerant(j.cluster, g) {
+			continue
+		}
+		// An act decided under the last spec may land just after this one.
+		if now-j.changedAt < time.Second && !tolerant(j.previous, g) || j.excused(availability, now, g.Members...) {
+			continue
+		}
+		j.violate(availability, "%s left %s with %d of its %d members, and a write takes %d", act, g.Name, j.up(g), len(g.Members), g.Quorum)
+		return
+	}
+}
+
+// tolerant reports whether a group survives one loss at the size that is wanted of it.
+func tolerant(c *model.Cluster, g model.Group) bool {
+	if len(g.Members) == 0 {
+		return false
+	}
+	spec, _ := c.ParseInstance(g.Members[0])
+	return spec != nil && !spec.Stop && spec.Replicas >= 3 && (g.Copies == 0 || g.Copies >= 3)
+}

@@ -1,0 +1,133 @@
+package props
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"pgregory.net/rapid"
+
+	"github.com/driftsim/driftsim/model"
+)
+
+const defaultSteps = 10
+
+// Plans returns a generator of the scenario's plans.
+func (s Scenario) Plans() *rapid.Generator[Plan] {
+	return rapid.Custom(func(t *rapid.T) Plan {
+		d := &drawer{T: t, cluster: s.Cluster}
+		plan := Plan{Seed: uint64(d.below(1 << 30)), Cluster: s.Cluster}
+		d.chooseMix()
+		for range cmp.Or(s.Steps, defaultSteps) {
+			plan.Steps = append(plan.Steps, d.step())
+		}
+		return plan
+	})
+}
+
+// A drawer draws one plan.
+type drawer struct {
+	*rapid.T
+	cluster *model.Cluster
+	// Each plan has a mix of its own: some bugs need the absence of a kind of step.
+	mix              []*verb
+	forced, overlaps int // in percent
+	stopped          string
+	inFlight         bool
+}
+
+var bit = rapid.Bool()
+
+// below draws evenly. rapid's integers lean towards small values, to suit a
+// shrinker that plans do not use.
+func (d *drawer) below(n int) int {
+	return int(rapid.Custom(func(t *rapid.T) (bits uint64) {
+		for span := 1; span < n*16; span *= 2 {
+			if bits *= 2; bit.Draw(t, "bit") {
+				bits++
+			}
+		}
+		return bits
+	}).Draw(d.T, "choice") % uint64(n))
+}
+
+func (d *drawer) chance(percent int) bool { return d.below(100) < percent }
+
+func oneOf[T any](d *drawer, options ...T) T { return options[d.below(len(options))] }
+
+func (d *drawer) chooseMix() {
+	for !slices.ContainsFunc(d.mix, func(v *verb) bool { return v.request != nil }) {
+		d.mix = nil
+		for i := range verbs {
+			if verbs[i].name != "request" && d.chance(60) {
+				d.mix = append(d.mix, &verbs[i])
+			}
+		}
+	}
+	d.forced, d.overlaps = oneOf(d, 0, 20, 60), oneOf(d, 0, 30, 70)
+}
+
+func (d *drawer) step() Step {
+	v := oneOf(d, d.mix...)
+	// Faults do most harm while something is in flight.
+	if faults := slices.DeleteFunc(slices.Clone(d.mix), func(v *verb) bool { return v.request != nil }); d.inFlight && len(faults) > 0 && d.chance(50) {
+		v = oneOf(d, faults...)
+	}
+	s := Step{verb: v.name}
+	// A stopped cluster refuses nearly everything, so it is usually started again soon.
+	if d.stopped != "" && d.chance(70) {
+		v, s.verb, s.component = verbNamed("start"), "start", d.stopped
+	} else {
+		d.fill(&s, v)
+	}
+	switch {
+	case s.verb == "stop" && d.stopped == "":
+		d.stopped = s.component
+	case s.verb == "stop":
+		d.stopped = everything
+	case s.verb == "start" && (s.component == d.stopped || s.component == everything):
+		d.stopped = ""
+	}
+	if v.request != nil {
+		s.force, s.overlap = d.chance(d.forced), d.chance(d.overlaps)
+		if d.inFlight = s.overlap; s.overlap {
+			s.next = d.pause()
+		}
+	}
+	return s
+}
+
+// fill draws the arguments.
+func (d *drawer) fill(s *Step, v *verb) {
+	component := oneOf(d, d.cluster.Spec.Components...)
+	for _, p := range v.params {
+		switch p.usage {
+		case componentParam.usage:
+			if s.component = component.Name; (v.name == "stop" || v.name == "start") && d.chance(75) {
+				s.component = everything
+			}
+		case instanceParam.usage:
+			if s.component, s.index = component.Name, d.below(int(component.Replicas)+1); d.chance(20) {
+				s.index = leader
+			}
+		case countParam.usage:
+			if s.count = oneOf(d, 1, 1, 1, 2); v.name == "scale-to" {
+				s.count = 1 + d.below(int(component.Replicas)+2)
+			}
+		case durationParam.usage:
+			s.duration = oneOf(d, d.pause(), d.pause(), 5*time.Minute, 20*time.Minute) + time.Second
+		case cpuParam.usage:
+			// No default node has room for the last.
+			if s.cpu = oneOf(d, "500m", "1", "2", "4"); d.chance(10) {
+				s.cpu = "100"
+			}
+		case memoryParam.usage:
+			s.memory = oneOf(d, "2Gi", "4Gi", "8Gi", "16Gi")
+		}
+	}
+}
+
+// pause is on the scale of a call, of a pod's start, or of a drain.
+func (d *drawer) pause() time.Duration {
+	return time.Duration(d.below(oneOf(d, 1, 10, 60, 300))) * time.Second
+}

@@ -1,0 +1,101 @@
+package props
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+
+	"github.com/driftsim/driftsim/model"
+)
+
+// A disagreement is an instance of which spec, pods and database say different things.
+type disagreement struct{ instance, what string }
+
+func (d disagreement) String() string { return d.instance + " " + d.what }
+
+// instances returns every name that is wanted, has a pod, or is known to the database.
+func (j *judge) instances() []string {
+	names := slices.Collect(maps.Keys(j.pods))
+	for i := range j.cluster.Spec.Components {
+		names = append(names, j.cluster.Instances(&j.cluster.Spec.Components[i])...)
+	}
+	for _, m := range j.database.Members {
+		names = append(names, m.Pod)
+	}
+	return j.sorted(names)
+}
+
+func (j *judge) disagreements() (all []disagreement) {
+	wanted := map[string]bool{}
+	for i := range j.cluster.Spec.Components {
+		for _, name := range j.cluster.Instances(&j.cluster.Spec.Components[i]) {
+			wanted[name] = true
+		}
+	}
+	for _, name := range j.instances() {
+		if what := j.disagreement(name, wanted[name]); what != "" {
+			all = append(all, disagreement{name, what})
+		}
+	}
+	return all
+}
+
+func (j *judge) disagreement(name string, wanted bool) string {
+	spec, _ := j.cluster.ParseInstance(name)
+	pod, member, engine := j.pods[name], j.database.Member(name), j.database.Engine
+	switch {
+	case spec != nil && spec.Stop && pod != nil:
+		return "still has a pod, though its component is stopped"
+	case spec != nil && spec.Stop:
+		return ""
+	case pod == nil && member.Registered:
+		return "is gone from Kubernetes but still registered in " + engine
+	case pod == nil:
+		return "is wanted but has no pod"
+	case !wanted:
+		return "has a pod but is not wanted"
+	case !podReady(pod) || j.doomed[name]:
+		return "is not ready"
+	case !member.Registered:
+		return "is ready in Kubernetes but not registered in the database"
+	case member.ClusterID != "" && member.ClusterID != j.database.ClusterID:
+		return "is ready in Kubernetes but belongs to another " + engine + " cluster"
+	case !member.Alive || !member.Running:
+		return "is ready in Kubernetes but not alive in " + engine
+	}
+	return ""
+}
+
+func podReady(pod *corev1.Pod) bool {
+	return slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {
+		return c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue
+	})
+}
+
+func (j *judge) checkMembership() {
+	j.count("check " + membership)
+	for _, d := range j.disagreements() {
+		if _, listed := j.cluster.Status.Component(j.componentOf(d.instance)).Instance(d.instance); !listed || !j.blames(j.readiness()) {
+			j.violate(membership, "%v", d)
+			return
+		}
+		j.excuse(membership, "unschedulable")
+	}
+}
+
+// readiness returns the Cluster's account of what is wrong with it.
+func (j *judge) readiness() string {
+	if ready := meta.FindStatusCondition(j.cluster.Status.Conditions, model.ConditionReady); ready != nil {
+		return ready.Message
+	}
+	return ""
+}
+
+// blames reports whether a message names a pod that really is unschedulable, and says so.
+func (j *judge) blames(message string) bool {
+	return strings.Contains(strings.ToLower(message), "unschedulable") &&
+		slices.ContainsFunc(j.allUnschedulable(), func(pod *corev1.Pod) bool { return strings.Contains(message, pod.Name) })
+}

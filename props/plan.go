@@ -1,0 +1,131 @@
+package props
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	yamlv3 "go.yaml.in/yaml/v3"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/yaml"
+
+	"github.com/driftsim/driftsim/model"
+)
+
+// planFormat is the version of the saved form. Every release must go on reading the older ones.
+const planFormat = 1
+
+// planSuffix ends the name of a saved plan.
+const planSuffix = ".plan.yaml"
+
+// A Plan is everything that decides a run, given its [Scenario].
+type Plan struct {
+	Seed    uint64
+	Cluster *model.Cluster
+	Steps   []Step
+}
+
+type savedPlan struct {
+	savedHead
+	Cluster *model.Cluster `json:"cluster"`
+}
+
+type savedHead struct {
+	Format int      `json:"driftsimPlan" yaml:"driftsimPlan"`
+	Seed   uint64   `json:"seed"         yaml:"seed"`
+	Steps  []string `json:"steps"        yaml:"steps"`
+}
+
+// ErrNotPlan is [ParsePlan]'s answer to a file that is something else.
+var ErrNotPlan = errors.New("not a saved plan: it has no driftsimPlan key")
+
+// String returns the saved form, which is YAML.
+func (p Plan) String() string {
+	head := savedHead{Format: planFormat, Seed: p.Seed, Steps: make([]string, len(p.Steps))}
+	for i, step := range p.Steps {
+		head.Steps[i] = step.String()
+	}
+	// In two parts, to have the steps first and the cluster under its JSON names. Neither can fail.
+	var text bytes.Buffer
+	encoder := yamlv3.NewEncoder(&text)
+	encoder.SetIndent(2)
+	_ = encoder.Encode(head)
+	cluster, _ := yaml.Marshal(map[string]*model.Cluster{"cluster": bare(p.Cluster)})
+	return text.String() + string(cluster)
+}
+
+// bare returns what a user would write of a cluster.
+func bare(c *model.Cluster) *model.Cluster {
+	if c == nil {
+		return nil
+	}
+	meta := metav1.ObjectMeta{Namespace: c.Namespace, Name: c.Name, Labels: c.Labels, Annotations: c.Annotations}
+	return (&model.Cluster{ObjectMeta: meta, Spec: c.Spec}).DeepCopy()
+}
+
+// ParsePlan reads the saved form.
+func ParsePlan(data []byte) (Plan, error) {
+	var version struct {
+		Format *int `json:"driftsimPlan"`
+	}
+	switch err := yaml.Unmarshal(data, &version); {
+	case err != nil && bytes.Contains(data, []byte("driftsimPlan")):
+		return Plan{}, err
+	case err != nil, version.Format == nil:
+		return Plan{}, ErrNotPlan
+	case *version.Format != planFormat:
+		return Plan{}, fmt.Errorf("driftsimPlan: this release reads format %d, not %d; use a newer driftsim", planFormat, *version.Format)
+	}
+	var saved savedPlan
+	if err := yaml.UnmarshalStrict(data, &saved); err != nil {
+		return Plan{}, err
+	}
+	plan := Plan{Seed: saved.Seed, Cluster: saved.Cluster}
+	for i, line := range saved.Steps {
+		step, err := ParseStep(line)
+		if err != nil {
+			return Plan{}, fmt.Errorf("steps[%d]: %w", i, err)
+		}
+		plan.Steps = append(plan.Steps, step)
+	}
+	return plan, plan.validate()
+}
+
+func (p Plan) validate() error {
+	if p.Cluster == nil {
+		return errors.New("cluster: required")
+	}
+	if err := p.Cluster.Validate(); err != nil {
+		return fmt.Errorf("cluster: %w", err)
+	}
+	for i, step := range p.Steps {
+		switch all := step.component == everything && (step.verb == "stop" || step.verb == "start"); {
+		case verbNamed(step.verb) == nil:
+			return fmt.Errorf("steps[%d]: empty; make steps with ParseStep or Request", i)
+		case step.component != "" && !all && p.Cluster.Spec.Component(step.component) == nil:
+			return fmt.Errorf("steps[%d]: %q: the cluster has no component %q", i, step, step.component)
+		}
+	}
+	return nil
+}
+
+// Save writes the plan into dir under a name made from its content, so that it
+// never replaces another plan, and returns the path.
+func (p Plan) Save(dir string) (string, error) {
+	path := p.pathIn(dir)
+	if err := os.MkdirAll(dir, 0o755); err != nil {
+		return "", err
+	}
+	if err := os.WriteFile(path, []byte(p.String()), 0o644); err != nil {
+		return "", err
+	}
+	return path, nil
+}
+
+func (p Plan) pathIn(dir string) string {
+	sum := sha256.Sum256([]byte(p.String()))
+	return filepath.Join(dir, fmt.Sprintf("%s-%x%s", p.Cluster.Name, sum[:5], planSuffix))
+}

@@ -1,0 +1,95 @@
+package props
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/driftsim/driftsim/model"
+	"github.com/driftsim/driftsim/sim"
+)
+
+// A moment is a line of the timeline. It is only formatted if someone reads it.
+type moment struct {
+	at     time.Duration
+	who    string
+	format string
+	args   []any
+}
+
+// Timeline returns what happened: the steps, what the operator did, and what
+// the database and the statuses made of it.
+func (r *Result) Timeline() string {
+	var text strings.Builder
+	for _, m := range r.timeline {
+		fmt.Fprintf(&text, "%8s  %-9s %s\n", clock(m.at), m.who, fmt.Sprintf(m.format, m.args...))
+	}
+	return text.String()
+}
+
+func clock(d time.Duration) string {
+	s := int(d.Seconds())
+	return fmt.Sprintf("%d:%02d:%02d", s/3600, s/60%60, s%60)
+}
+
+func (j *judge) tell(who, format string, args ...any) {
+	j.result.timeline = append(j.result.timeline, moment{j.world.Elapsed(), who, format, args})
+}
+
+func (j *judge) note(format string, args ...any) { j.tell("plan", format, args...) }
+
+// chronicle keeps the entries that a person would want to read.
+func (j *judge) chronicle(e sim.Entry) {
+	switch now := e.New.(type) {
+	case *model.Cluster:
+		if was, _ := e.Old.(*model.Cluster); was != nil && was.Status.Phase != now.Status.Phase {
+			j.tell("status", "cluster %s is %s", now.Name, now.Status.Phase)
+		}
+		return
+	case *model.OpsRequest:
+		if was, _ := e.Old.(*model.OpsRequest); was != nil && was.Status.Phase != now.Status.Phase && now.Status.Phase != model.OpsCreating {
+			j.tell("status", "request %s is %s", now.Name, requestStatus(now))
+		}
+		return
+	case *corev1.Event:
+		return
+	}
+	switch {
+	case e.Verb == sim.VerbDestroy:
+		j.tell("volumes", "destroy %s", e.Subject)
+	case !e.ByOperator():
+	case e.Verb == sim.VerbCreate, e.Verb == sim.VerbDelete:
+		j.tell("operator", "%s %s", e.Verb, e.Subject)
+	case e.Verb == sim.VerbSQL && !strings.HasPrefix(e.Detail, "SET "), e.Verb == sim.VerbExec, e.Verb == sim.VerbError:
+		j.tell("operator", "%s on %s: %s", e.Verb, e.Subject, e.Detail)
+	}
+}
+
+func requestStatus(r *model.OpsRequest) string {
+	status := strings.TrimSpace(string(r.Status.Phase) + " " + r.Status.Progress)
+	if r.Status.Message != "" && r.Status.Phase != model.OpsRunning {
+		status += ": " + r.Status.Message
+	}
+	return status
+}
+
+// chronicleMembers tells how the registry has changed.
+func (j *judge) chronicleMembers(before model.Database) {
+	for _, m := range j.database.Members {
+		switch was := before.Member(m.Pod); {
+		case m.Writable && !was.Writable && was.Role != m.Role:
+			j.tell("database", "%s leads", m.Pod)
+		case m.Registered && !was.Registered:
+			j.tell("database", "%s is registered", m.Pod)
+		case m.Registered && m.Alive != was.Alive:
+			j.tell("database", "%s has alive: %t", m.Pod, m.Alive)
+		}
+	}
+	for _, was := range before.Members {
+		if was.Registered && !j.database.Member(was.Pod).Registered {
+			j.tell("database", "%s is dropped", was.Pod)
+		}
+	}
+}

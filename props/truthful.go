@@ -1,0 +1,145 @@
+package props
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/driftsim/driftsim/model"
+)
+
+// untrue returns how the named components fall short of their spec, or "".
+func (j *judge) untrue(components []model.ComponentOps) string {
+	named := func(instance string) bool {
+		return slices.ContainsFunc(components, func(c model.ComponentOps) bool { return c.Name == j.componentOf(instance) })
+	}
+	for _, d := range j.disagreements() {
+		if named(d.instance) {
+			return d.String()
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(j.pods)) {
+		if spec, _ := j.cluster.ParseInstance(name); named(name) && !sizedAs(j.pods[name], spec.Resources) {
+			return name + " does not have the resources in the spec"
+		}
+	}
+	return ""
+}
+
+func sizedAs(pod *corev1.Pod, want corev1.ResourceRequirements) bool {
+	within := func(part, whole corev1.ResourceList) bool {
+		for name, amount := range part {
+			if !amount.Equal(whole[name]) {
+				return false
+			}
+		}
+		return true
+	}
+	return slices.ContainsFunc(pod.Spec.Containers, func(c corev1.Container) bool {
+		return within(want.Requests, c.Resources.Requests) && within(want.Limits, c.Resources.Limits)
+	})
+}
+
+// notRunning returns why Running would be untrue of the cluster, or "".
+func (j *judge) notRunning() string {
+	if why := j.untrue(new(model.OpsRequestSpec).Targets(j.cluster)); why != "" || j.anyStopped() {
+		return why
+	}
+	for _, read := range j.world.Read(j.cluster.Namespace, j.cluster.Name) {
+		if !read.OK() {
+			return "reading " + read.Table + " gives " + outcome(read)
+		}
+	}
+	return ""
+}
+
+func outcome(read model.Read) string {
+	if read.Error != "" {
+		return read.Error
+	}
+	return fmt.Sprintf("%d of %d rows", read.Rows, read.Written)
+}
+
+// checkRunning judges a status write that says Running.
+func (j *judge) checkRunning() {
+	j.count("check " + truthfulStatus)
+	if why := j.notRunning(); why != "" && !j.excused(truthfulStatus, j.world.Elapsed()) {
+		j.violate(truthfulStatus, "the cluster says Running, but %s", why)
+	}
+}
+
+// checkSucceed judges a status write that says Succeed.
+func (j *judge) checkSucceed(r *request) {
+	j.count("check " + truthfulStatus)
+	targets := r.Spec.Targets(j.cluster)
+	for _, ops := range targets {
+		if why := j.undone(r, ops); why != "" {
+			j.violate(truthfulStatus, "request %s says Succeed, but %s", r.Name, why)
+			return
+		}
+	}
+	switch why := j.untrue(targets); {
+	case why == "" || j.excused(truthfulStatus, j.world.Elapsed()):
+	case j.cluster.Status.Phase.Stalled() && j.blames(j.readiness()) && r.Spec.Type != model.VerticalScaling:
+		j.excuse(truthfulStatus, "unschedulable") // the request did its part, and the Cluster reports the rest
+	default:
+		j.violate(truthfulStatus, "request %s says Succeed, but %s", r.Name, why)
+	}
+}
+
+// undone returns what a request asked of a component that has not happened, or "".
+func (j *judge) undone(r *request, ops model.ComponentOps) string {
+	spec := j.cluster.Spec.Component(ops.Name)
+	if spec == nil {
+		return "there is no component " + ops.Name
+	}
+	if spec.Stop != (r.Spec.Type == model.Stop) {
+		return fmt.Sprintf("component %s has stop: %t", ops.Name, spec.Stop)
+	}
+	wanted := j.cluster.Instances(spec)
+	for _, name := range wanted {
+		switch pod := j.pods[name]; {
+		case pod == nil:
+		case r.Spec.Type == model.Restart && r.existed[pod.UID]:
+			return name + " was not restarted"
+		case !sizedAs(pod, ops.Resources):
+			return name + " was not resized"
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(j.claims)) {
+		if claim := j.claims[name]; r.existed[claim.UID] && slices.Contains(ops.Instances, claim.Labels[model.LabelInstance]) {
+			return "claim " + name + " is still the old one"
+		}
+	}
+	if r.Spec.Type == model.HorizontalScaling && !r.overlapped && r.before != nil {
+		if want := scaled(r.before, ops); !slices.Equal(want, wanted) {
+			return fmt.Sprintf("the instances are %v and should be %v", wanted, want)
+		}
+	}
+	return ""
+}
+
+// scaled returns the instances that a HorizontalScaling leaves a component with.
+func scaled(c *model.Cluster, ops model.ComponentOps) []string {
+	spec := *c.Spec.Component(ops.Name)
+	spec.OfflineInstances = slices.DeleteFunc(slices.Concat(spec.OfflineInstances, ops.ScaleIn.Names()), func(name string) bool {
+		return slices.Contains(ops.ScaleOut.Names(), name)
+	})
+	if spec.Replicas += ops.ScaleOut.Count() - ops.ScaleIn.Count(); ops.Replicas != nil {
+		spec.Replicas = *ops.Replicas
+	}
+	return c.Instances(&spec)
+}
+
+func (j *judge) checkStatusAtRest() {
+	j.count("check " + truthfulStatus)
+	phase := j.cluster.Status.Phase
+	if pod := j.unschedulable(); pod != nil && !j.blames(j.readiness()) {
+		j.violate(truthfulStatus, "%s is unschedulable, and the cluster says only %s: %q", pod.Name, phase, j.readiness())
+	}
+	if why := j.notRunning(); why != "" && (phase == model.Running || phase == model.Stopped) {
+		j.violate(truthfulStatus, "the cluster says %s, but %s", phase, why)
+	}
+}
