@@ -32,8 +32,9 @@ type drawer struct {
 	// Each plan has a mix of its own: some bugs need the absence of a kind of step.
 	mix              []*verb
 	forced, overlaps int // in percent
-	stopped          string
-	inFlight         bool
+	// Guesses at what the steps so far have done, so that later ones have something to act on.
+	stopped, offline, grown string // a component
+	inFlight                bool
 }
 
 var bit = rapid.Bool()
@@ -80,14 +81,7 @@ func (d *drawer) step() Step {
 	} else {
 		d.fill(&s, v)
 	}
-	switch {
-	case s.verb == "stop" && d.stopped == "":
-		d.stopped = s.component
-	case s.verb == "stop":
-		d.stopped = everything
-	case s.verb == "start" && (s.component == d.stopped || s.component == everything):
-		d.stopped = ""
-	}
+	d.follow(&s)
 	if v.request != nil {
 		s.force, s.overlap = d.chance(d.forced), d.chance(d.overlaps)
 		if d.inFlight = s.overlap; s.overlap {
@@ -95,6 +89,37 @@ func (d *drawer) step() Step {
 		}
 	}
 	return s
+}
+
+// follow updates the guesses, and turns many a step that would find nothing to
+// act on into the one that prepares for it.
+func (d *drawer) follow(s *Step) {
+	switch shrinks := s.verb == "scale-in" || s.verb == "offline"; {
+	case shrinks && d.grown == "" && d.chance(40):
+		*s = Step{verb: "scale-out", component: s.component, count: 1}
+	case shrinks && d.grown != "" && d.chance(70):
+		s.component, d.grown = d.grown, ""
+	case s.verb == "online" && d.offline == "":
+		s.verb = oneOf(d, "offline", "rebuild")
+	case s.verb == "online":
+		s.component, d.offline = d.offline, ""
+	}
+	switch s.verb {
+	case "scale-out", "online":
+		d.grown = s.component
+	case "offline", "rebuild":
+		d.offline = s.component
+	case "stop":
+		if d.stopped == "" {
+			d.stopped = s.component
+		} else {
+			d.stopped = everything
+		}
+	case "start":
+		if s.component == d.stopped || s.component == everything {
+			d.stopped = ""
+		}
+	}
 }
 
 // fill draws the arguments.

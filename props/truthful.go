@@ -80,11 +80,7 @@ func (j *judge) checkSucceed(r *request) {
 			return
 		}
 	}
-	switch why := j.untrue(targets); {
-	case why == "" || j.excused(truthfulStatus, j.world.Elapsed()):
-	case j.cluster.Status.Phase.Stalled() && j.blames(j.readiness()) && r.Spec.Type != model.VerticalScaling:
-		j.excuse(truthfulStatus, "unschedulable") // the request did its part, and the Cluster reports the rest
-	default:
+	if why := j.untrue(targets); why != "" && !j.excused(truthfulStatus, j.world.Elapsed()) {
 		j.violate(truthfulStatus, "request %s says Succeed, but %s", r.Name, why)
 	}
 }

@@ -13,7 +13,12 @@ func (p *pass) roll(ctx context.Context, c *component) error {
 	// keep out the very change that mends it.
 	var idle []client.Object
 	for _, in := range c.instances {
-		if in.pod != nil && (in.outdated() && !in.running() || in.pod.Status.Phase == corev1.PodFailed || in.pod.Status.Phase == corev1.PodSucceeded) {
+		if in.pod == nil {
+			continue
+		}
+		phase := in.pod.Status.Phase
+		stuck := !in.running() && (phase == corev1.PodPending || in.blocked() != "")
+		if stuck && in.outdated() || phase == corev1.PodFailed || phase == corev1.PodSucceeded {
 			idle = append(idle, in.pod)
 		}
 	}
@@ -37,7 +42,7 @@ func holdsUpRoll(other, next *instance) bool {
 	case other.leaving(), other.pod != nil && other.pod.DeletionTimestamp != nil:
 		return true
 	case other.rebuilding():
-		return other.ready() // it is about to leave
+		return other.ready() || other.member == nil // it is about to leave, or has
 	case other.outdated() && !next.ready():
 		return false // both are down, and one must go first
 	}

@@ -26,8 +26,11 @@ func (p *pass) retire(ctx context.Context, c *component) error {
 			return nil
 		}
 	}
-	if c.find(func(other *instance) bool { return other.stays() && !other.ready() }) != nil {
-		return nil // grow before shrinking
+	// Grow before shrinking, and let the last rebuilt instance return before the next leaves.
+	if c.find(func(other *instance) bool {
+		return other.stays() && !other.ready() || other.wanted && other.member == nil
+	}) != nil {
+		return nil
 	}
 	if room, err := p.makeRoom(ctx, in); !room {
 		return err

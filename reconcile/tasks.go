@@ -63,11 +63,11 @@ func (q *queue) track(r *model.OpsRequest) {
 		phase := cluster.Status.Component(ops.Name).Phase
 		steady, stalled = steady && phase.Steady(), stalled || phase.Stalled()
 	}
-	switch finished := done == len(r.Status.Tasks); {
-	case finished && steady:
-		end(r, model.OpsSucceed, "Done", "")
-	case !finished && stalled, cluster.Status.Components == nil && stalled:
+	switch {
+	case stalled: // even with every task done: Succeed promises working components
 		end(r, model.OpsFailed, "Stalled", readiness(cluster))
+	case steady && done == len(r.Status.Tasks):
+		end(r, model.OpsSucceed, "Done", "")
 	default:
 		r.Status.Message = readiness(cluster)
 	}
