@@ -85,7 +85,7 @@ type Process interface {
 // A Session answers the statements of one connection.
 type Session func(statement string) (Rows, error)
 
-// ErrNoAnswer, from a [Session] or from Connect, leaves the caller waiting until its deadline.
+// ErrNoAnswer leaves the caller of a [Session] or of Connect waiting until its deadline.
 var ErrNoAnswer = errors.New("the server does not answer")
 
 // Rows is a result set in the text protocol.

@@ -110,9 +110,10 @@ func (j *judge) observe(e sim.Entry) {
 			}
 		}
 	case nil:
-		if e.Verb == sim.VerbPanic {
+		switch e.Verb {
+		case sim.VerbPanic:
 			j.violate(convergence, "%s panicked: %s\n%s", e.Actor, e.Detail, e.Stack)
-		} else if e.Verb == sim.VerbDatabase || e.Verb == sim.VerbDestroy {
+		case sim.VerbDatabase, sim.VerbDestroy:
 			j.observeDatabase(e)
 		}
 	}

@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/resource"
-	"sigs.k8s.io/yaml"
+	strictjson "sigs.k8s.io/json"
 
 	"github.com/driftsim/driftsim/model"
 )
@@ -115,7 +115,8 @@ func quantityParam(usage string, field func(*Step) *string) param {
 }
 
 func (s Step) literal() (spec model.OpsRequestSpec, err error) {
-	return spec, yaml.UnmarshalStrict([]byte(s.spec), &spec)
+	unknown, err := strictjson.UnmarshalStrict([]byte(s.spec), &spec)
+	return spec, errors.Join(append(unknown, err)...)
 }
 
 func parseWait(word string) (time.Duration, error) {
@@ -164,7 +165,7 @@ func (s Step) String() string {
 //
 // All but the last row are requests, and may end in "force" and "next=DURATION".
 func ParseStep(line string) (Step, error) {
-	words := strings.Fields(line)
+	words := strings.FieldsFunc(line, func(r rune) bool { return r == ' ' || r == '\t' })
 	if len(words) == 0 || verbNamed(words[0]) == nil {
 		names := make([]string, len(verbs))
 		for i, v := range verbs {

@@ -2,6 +2,7 @@ package props
 
 import (
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
@@ -65,14 +66,14 @@ func verbNamed(name string) *verb {
 }
 
 func (v *verb) usage() string {
-	usage := v.name
+	words := []string{v.name}
 	for _, p := range v.params {
-		usage += " " + p.usage
+		words = append(words, p.usage)
 	}
 	if v.request != nil {
-		usage += " [force] [next=DURATION]"
+		words = append(words, "[force]", "[next=DURATION]")
 	}
-	return usage
+	return strings.Join(words, " ")
 }
 
 type requestFunc = func(*runner, Step) (model.OpsRequestSpec, bool)

@@ -25,6 +25,8 @@ type cluster struct {
 
 	journal
 	daemons
+	// workload is its client's record, which a split brain cannot take with it.
+	workload []workloadTable
 	// Every disk that has ever held a part of it.
 	metaDisks, storageDisks []*engines.Disk
 }

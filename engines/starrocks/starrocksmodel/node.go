@@ -75,7 +75,7 @@ func (n *node) Terminate() {
 
 // Exec knows the images' stop scripts, which drop, drain and transfer nothing.
 func (n *node) Exec(command []string, done func(string, error)) {
-	for _, word := range strings.Fields(strings.Join(command, " ")) {
+	for word := range strings.FieldsSeq(strings.Join(command, " ")) {
 		if slices.Contains([]string{"fe_prestop.sh", "be_prestop.sh", "stop_fe.sh", "stop_be.sh"}, path.Base(word)) {
 			n.Terminate() // the script waits for the process, and so ends with the container
 			return

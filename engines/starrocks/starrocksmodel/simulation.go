@@ -50,7 +50,6 @@ type deployment struct {
 	frontends map[string]*frontend // the running processes, by address
 	backends  map[string]*backend
 	pods      map[string]string // the pod behind each address ever seen
-	workload  []workloadTable
 }
 
 func (s *simulation) Launch(c engines.Container) engines.Process {

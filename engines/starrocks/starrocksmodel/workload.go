@@ -25,13 +25,14 @@ func (s *simulation) Write(namespace, name string) error {
 	if err != nil {
 		return err
 	}
-	if d.workload == nil {
-		if err := d.createWorkload(fe); err != nil {
+	c := d.original()
+	if c.workload == nil {
+		if err := c.createWorkload(fe); err != nil {
 			return err
 		}
 	}
-	for i := range d.workload {
-		t := &d.workload[i]
+	for i := range c.workload {
+		t := &c.workload[i]
 		keys := make([]string, t.buckets)
 		for bucket := range keys {
 			keys[bucket] = "(" + strconv.Itoa(t.written+bucket) + ")"
@@ -45,7 +46,7 @@ func (s *simulation) Write(namespace, name string) error {
 	return err
 }
 
-func (d *deployment) createWorkload(fe *frontend) error {
+func (c *cluster) createWorkload(fe *frontend) error {
 	backends := max(1, len(fe.meta.cluster.availableBackends()))
 	create := func(table string, copies int) string {
 		return fmt.Sprintf(`CREATE TABLE IF NOT EXISTS %s (k BIGINT) DISTRIBUTED BY HASH(k) BUCKETS %d PROPERTIES ("replication_num" = "%d")`, table, 2*backends, copies)
@@ -55,15 +56,19 @@ func (d *deployment) createWorkload(fe *frontend) error {
 			return err
 		}
 	}
-	d.workload = []workloadTable{{name: "demo.single", buckets: 2 * backends}, {name: "demo.replicated", buckets: 2 * backends}}
+	c.workload = []workloadTable{{name: "demo.single", buckets: 2 * backends}, {name: "demo.replicated", buckets: 2 * backends}}
 	return nil
 }
 
 // Read counts the rows of each table, through the frontend Service.
 func (s *simulation) Read(namespace, name string) []model.Read {
 	d := s.find(namespace, name)
-	reads := make([]model.Read, len(d.workload))
-	for i, t := range d.workload {
+	c := d.original()
+	if c == nil {
+		return nil
+	}
+	reads := make([]model.Read, len(c.workload))
+	for i, t := range c.workload {
 		reads[i] = model.Read{Table: t.name, Written: t.written}
 		var err error
 		var refusal *mysql.MySQLError

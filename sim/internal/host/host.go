@@ -72,11 +72,11 @@ func (o *Operator) Start(setup func(manager.Manager) error, opts manager.Options
 	if err := o.configure(&opts); err != nil {
 		return err
 	}
-	real, err := manager.New(&rest.Config{Host: "http://127.0.0.1", Transport: noREST{}}, opts)
+	stock, err := manager.New(&rest.Config{Host: "http://127.0.0.1", Transport: noREST{}}, opts)
 	if err != nil {
 		return fmt.Errorf("create the operator's manager: %w", err)
 	}
-	err = setup(&Manager{Manager: real, Operator: o})
+	err = setup(&Manager{Manager: stock, Operator: o})
 
 	o.mu.Lock()
 	defer o.mu.Unlock()

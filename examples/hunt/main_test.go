@@ -1,0 +1,94 @@
+package main
+
+import (
+	"encoding/json"
+	"os"
+	"os/exec"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/driftsim/driftsim/examples/internal/cli"
+	"github.com/driftsim/driftsim/examples/internal/flaws"
+	"github.com/driftsim/driftsim/props"
+)
+
+// TestMain lets a test start this binary as the program.
+func TestMain(m *testing.M) {
+	if os.Getenv("RUN_AS_HUNT") != "" {
+		main()
+	}
+	m.Run()
+}
+
+func decode(t *testing.T, output []byte) (summary jsonSummary) {
+	t.Helper()
+	if err := json.Unmarshal(output, &summary); err != nil {
+		t.Fatalf("%v in %s", err, output)
+	}
+	return summary
+}
+
+func TestFindsEachFlawFromEachSeed(t *testing.T) {
+	for _, flaw := range flaws.All {
+		t.Run(flaw.Name, func(t *testing.T) {
+			t.Parallel()
+			most := 0
+			for seed := 1; seed <= 20; seed++ {
+				var out strings.Builder
+				code := cli.Run("hunt", usage, hunt, []string{"-flaw", flaw.Name, "-seed", strconv.Itoa(seed), "-runs", "200", "-json", "-out", t.TempDir()}, &out, &out)
+				summary := decode(t, []byte(out.String()))
+				if code != cli.Found || len(summary.Findings) != 1 || summary.Findings[0].Steps > 3 {
+					t.Fatalf("seed %d: exit code %d and %s", seed, code, &out)
+				}
+				most = max(most, summary.Runs)
+
+				in, err := cli.Load([]string{summary.Findings[0].Plan})
+				if err != nil {
+					t.Fatal(err)
+				}
+				replayed, err := props.Run(flaw.Scenario(nil), *in.Plan)
+				if err != nil || !slices.Equal(replayed.Invariants(), summary.Findings[0].Invariants) {
+					t.Fatalf("seed %d: the saved plan gives %v, %v", seed, replayed, err)
+				}
+			}
+			t.Logf("found within %d runs", most)
+		})
+	}
+}
+
+func TestSameSeedSameDigestInAnyProcess(t *testing.T) {
+	digest := func(procs, seed string) string {
+		command := exec.CommandContext(t.Context(), os.Args[0], "-json", "-runs", "10", "-seed", seed)
+		command.Env = append(os.Environ(), "RUN_AS_HUNT=1", "GOMAXPROCS="+procs)
+		output, err := command.Output()
+		if summary := decode(t, output); err != nil || summary.Runs != 10 || summary.Steps != 100 || summary.VirtualSeconds == 0 || summary.Findings == nil {
+			t.Fatalf("%v: %s", err, output)
+		}
+		return decode(t, output).Digest
+	}
+	want := digest("1", "5")
+	for _, procs := range []string{"2", "8"} {
+		if got := digest(procs, "5"); got != want {
+			t.Errorf("GOMAXPROCS=%s gives %s, and 1 gives %s", procs, got, want)
+		}
+	}
+	if digest("1", "6") == want {
+		t.Error("another seed gives the same digest")
+	}
+}
+
+func TestBadInput(t *testing.T) {
+	for want, args := range map[string][]string{
+		"-runs and -steps":   {"-runs", "0"},
+		"hunt draws its own": {"../manifests/starrocks.yaml", "../manifests/rebuild.yaml"},
+		"a second Cluster":   {"../manifests/starrocks.yaml", "../manifests/starrocks-ha.yaml"},
+		"driftsimPlan: 1":    {"-flaw", "stale-backend", "-out", "main.go/plans"}, // a plan that cannot be saved is printed
+	} {
+		var out strings.Builder
+		if code := cli.Run("hunt", usage, hunt, args, &out, &out); code != cli.BadInput || !strings.Contains(out.String(), want) {
+			t.Errorf("%v: exit code %d and %s", args, code, &out)
+		}
+	}
+}

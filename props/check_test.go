@@ -1,0 +1,131 @@
+package props_test
+
+import (
+	"flag"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"testing"
+
+	ctrl "sigs.k8s.io/controller-runtime"
+
+	"github.com/driftsim/driftsim/props"
+	"github.com/driftsim/driftsim/reconcile"
+)
+
+// A recorder is a test that does not fail the real one.
+type recorder struct {
+	testing.TB
+	output string
+	failed bool
+}
+
+func (r *recorder) Name() string                    { return "TestMine/a case" }
+func (r *recorder) Failed() bool                    { return r.failed }
+func (r *recorder) Logf(format string, args ...any) { r.output += fmt.Sprintf(format, args...) }
+func (r *recorder) Fatal(args ...any)               { r.Fatalf("%s", fmt.Sprint(args...)) }
+
+func (r *recorder) Fatalf(format string, args ...any) {
+	r.Logf(format, args...)
+	r.failed = true
+	runtime.Goexit()
+}
+
+// check runs props.Check with rapid's flags set, and also counts the worlds that it makes.
+func check(t *testing.T, s props.Scenario, flags ...string) (r *recorder, worlds int) {
+	for _, setting := range append([]string{"seed=1", "nofailfile=false"}, flags...) {
+		name, value, _ := strings.Cut(setting, "=")
+		f := flag.Lookup("rapid." + name)
+		defer func(was string) { _ = f.Value.Set(was) }(f.Value.String())
+		if err := f.Value.Set(value); err != nil {
+			t.Fatal(err)
+		}
+	}
+	operator := s.World.Operator
+	s.World.Operator = func(mgr ctrl.Manager) error {
+		worlds++
+		return operator(mgr)
+	}
+	r = &recorder{TB: t}
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		props.Check(r, s)
+	}()
+	<-done
+	return r, worlds
+}
+
+func contains(t *testing.T, text string, parts ...string) {
+	t.Helper()
+	for _, part := range parts {
+		if !strings.Contains(text, part) {
+			t.Fatalf("%q is missing from:\n%s", part, text)
+		}
+	}
+}
+
+func TestCheckIsSilentOnSuccess(t *testing.T) {
+	if r, worlds := check(t, scenario(nil), "checks=3"); r.failed || r.output != "" || worlds != 3 {
+		t.Fatalf("%d worlds, and the output %q", worlds, r.output)
+	}
+}
+
+func TestCheckSavesAFindingAndReplaysItFirst(t *testing.T) {
+	t.Chdir(t.TempDir())
+	r, _ := check(t, scenario(forgets), "checks=20")
+	saved, _ := filepath.Glob("testdata/TestMine_a_case/*.plan.yaml")
+	if !r.failed || len(saved) != 1 {
+		t.Fatalf("saved %v:\n%s", saved, r.output)
+	}
+	contains(t, r.output, "membership broke", "  1. ", "Kubernetes", "| StarRocks", "\n! db-", "alive: false", saved[0], `-run '^TestMine$/^a case$'`)
+
+	// It works from testdata itself too.
+	if err := os.Rename(saved[0], "testdata/mine.plan.yaml"); err != nil {
+		t.Fatal(err)
+	}
+	r, worlds := check(t, scenario(forgets))
+	contains(t, fmt.Sprint(worlds, " ", r.output), "1 the saved plan testdata/mine.plan.yaml fails", "membership broke")
+	if r, worlds := check(t, scenario(nil), "checks=1"); r.failed || worlds != 2 {
+		t.Fatalf("once mended, %d worlds and %q", worlds, r.output)
+	}
+}
+
+func TestCheckPrintsAPlanThatItMayNotSave(t *testing.T) {
+	t.Chdir(t.TempDir())
+	r, _ := check(t, scenario(forgets), "checks=20", "nofailfile=true", "shrinktime=0s")
+	contains(t, r.output, "driftsimPlan: 1", "  10. ")
+	if files, _ := os.ReadDir("."); len(files) > 0 {
+		t.Fatalf("wrote %v", files)
+	}
+}
+
+func TestShrinkFindsThePlainestPlan(t *testing.T) {
+	s := scenario(forgets)
+	failed := run(t, s, "write", "restart fe", "stop *", "start *", "kill be[1]", "idle 5m", "rebuild be[2] force next=3s", "write")
+	shrunk, err := props.Shrink(s, failed)
+	if err != nil || fmt.Sprint(shrunk.Plan.Steps) != "[rebuild be[0]]" {
+		t.Fatal(shrunk, err)
+	}
+}
+
+func TestShrinkKeepsTheSameInvariant(t *testing.T) {
+	// The last step alone is a shorter failure, but of other invariants.
+	s := scenario(func(core *reconcile.Core) { hurries(core); forgets(core) })
+	shrunk, err := props.Shrink(s, run(t, s, "restart be next=5s", "write", "scale-in fe 1"))
+	if err != nil || fmt.Sprint(shrunk.Invariants(), len(shrunk.Plan.Steps)) != "[availability] 2" {
+		t.Fatal(shrunk, err)
+	}
+}
+
+func BenchmarkRun(b *testing.B) {
+	s := scenario(nil)
+	plans := s.Plans()
+	for i := 0; b.Loop(); i++ {
+		if result, err := props.Run(s, plans.Example(i)); err != nil || !result.Passed() {
+			b.Fatal(result, err)
+		}
+	}
+}

@@ -1,0 +1,31 @@
+package props_test
+
+import (
+	"fmt"
+
+	"github.com/driftsim/driftsim/props"
+)
+
+func ExampleRun() {
+	s := scenario(forgets) // an operator that removes pods without telling the database
+	step, _ := props.ParseStep("scale-in fe 1")
+	result, err := props.Run(s, props.Plan{Cluster: s.Cluster, Steps: []props.Step{step}})
+	if err != nil {
+		panic(err)
+	}
+	for _, v := range result.Violations {
+		fmt.Printf("%s: %s\n", v.Invariant, v.Message)
+	}
+	// Output:
+	// truthful-status: the cluster says Running, but db-fe-2 is gone from Kubernetes but still registered in StarRocks
+	// membership: db-fe-2 is gone from Kubernetes but still registered in StarRocks
+}
+
+func ExampleHunt() {
+	summary, err := props.Hunt(scenario(forgets), 1, 100)
+	if err != nil {
+		panic(err)
+	}
+	fmt.Println("shrunk to", len(summary.Finding.Plan.Steps), "step")
+	// Output: shrunk to 1 step
+}

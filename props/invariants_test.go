@@ -1,0 +1,189 @@
+package props_test
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"testing"
+
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/driftsim/driftsim/engines"
+	"github.com/driftsim/driftsim/model"
+	"github.com/driftsim/driftsim/props"
+	"github.com/driftsim/driftsim/reconcile"
+	"github.com/driftsim/driftsim/sim"
+)
+
+// hasty restarts a backend without asking about its tablets.
+type hasty struct{ engines.Admin }
+
+func (hasty) CheckStop(context.Context, *engines.Site, string) error { return nil }
+
+var hurries = withAdmin(func(a engines.Admin) engines.Admin { return hasty{a} })
+
+// timid refuses every scale-in.
+type timid struct{ engines.Admin }
+
+func (timid) MinSize(context.Context, *engines.Site, string) (int, string, error) {
+	return 100, "one never knows", nil
+}
+
+type panicky struct{ engines.Admin }
+
+func (panicky) Leave(context.Context, *engines.Site, string) error { panic("boom") }
+
+// allFound starts each frontend with no helper.
+type allFound struct{ engines.Definition }
+
+func (e allFound) Container(c *model.Cluster, launch engines.Launch) corev1.Container {
+	container := e.Definition.Container(c, launch)
+	if i := slices.Index(container.Command, "--helper"); i >= 0 {
+		container.Command = container.Command[:i]
+	}
+	return container
+}
+
+// tampering has edit change what the core creates and what it says in status.
+func tampering[T client.Object](edit func(T)) flaw {
+	return func(core *reconcile.Core) {
+		core.Client = tamperer{core.Client, func(obj client.Object) {
+			if obj, ok := obj.(T); ok {
+				edit(obj)
+			}
+		}}
+	}
+}
+
+type tamperer struct {
+	client.Client
+	edit func(client.Object)
+}
+
+func (t tamperer) Create(ctx context.Context, obj client.Object, opts ...client.CreateOption) error {
+	t.edit(obj)
+	return t.Client.Create(ctx, obj, opts...)
+}
+
+func (t tamperer) Status() client.SubResourceWriter { return statusTamperer{t.Client.Status(), t.edit} }
+
+type statusTamperer struct {
+	client.SubResourceWriter
+	edit func(client.Object)
+}
+
+func (t statusTamperer) Update(ctx context.Context, obj client.Object, opts ...client.SubResourceUpdateOption) error {
+	t.edit(obj)
+	return t.SubResourceWriter.Update(ctx, obj, opts...)
+}
+
+// hoarder never deletes a claim, and hides those that the core would wait for.
+type hoarder struct{ client.Client }
+
+func (h hoarder) Delete(ctx context.Context, obj client.Object, opts ...client.DeleteOption) error {
+	if claim, ok := obj.(*corev1.PersistentVolumeClaim); ok {
+		claim = claim.DeepCopy()
+		delete(claim.Labels, "app.kubernetes.io/managed-by")
+		return h.Update(ctx, claim)
+	}
+	return h.Client.Delete(ctx, obj, opts...)
+}
+
+// In each case the flawed operator trips the invariant, and the sound one passes the same plan.
+func TestInvariantsTrip(t *testing.T) {
+	for _, tc := range []struct {
+		invariant, message string
+		flaw               flaw
+		steps              []string
+	}{
+		{"membership", "db-fe-2 is gone from Kubernetes but still registered in StarRocks", forgets, []string{"scale-in fe 1"}},
+		{"one-writer", "each acknowledge writes", func(c *reconcile.Core) { c.Engines[0] = allFound{c.Engines[0]} }, nil},
+		{"one-writer", `is labelled kubeblocks.io/role=leader, but its role in StarRocks is "follower"`, tampering(func(pod *corev1.Pod) {
+			if pod.Name == "db-fe-0" {
+				pod.Labels[model.LabelRole] = "leader"
+			}
+		}), []string{"kill fe[leader]"}},
+		{"durability", "the disk of data-db-be-0 was destroyed with the only current copy of tablet", forgets, []string{"rebuild be[0]"}},
+		{"availability", "left the frontends' journal with 3 of its 6 members", forgets, []string{"scale-out fe 2", "rebuild fe[1]", "scale-in fe 2"}},
+		{"availability", "of demo.replicated with 1 of its 3 members", hurries,
+			[]string{"restart be next=5s", "write"}},
+		{"truthful-status", "says Succeed, but db-be-0 was not restarted", tampering(func(r *model.OpsRequest) {
+			if r.Status.Phase == model.OpsRunning {
+				r.Status.Phase = model.OpsSucceed
+			}
+		}), []string{"restart be"}},
+		{"truthful-status", "the cluster says Running, but", tampering(func(c *model.Cluster) {
+			if c.Status.Phase == model.Updating {
+				c.Status.Phase = model.Running
+			}
+		}), []string{"scale-out be 1"}},
+		{"truthful-status", "db-be-2 is unschedulable, and the cluster says only", tampering(func(c *model.Cluster) { c.Status.Conditions[0].Message = "" }),
+			[]string{"resize be 100 2Gi"}},
+		{"convergence", "ended Failed without grounds", withAdmin(func(a engines.Admin) engines.Admin { return timid{a} }), []string{"scale-in fe 1"}},
+		{"convergence", "panicked: panic: boom", withAdmin(func(a engines.Admin) engines.Admin { return panicky{a} }), []string{"scale-in fe 1"}},
+		{"convergence", `is still "Running"`, tampering(func(r *model.OpsRequest) {
+			if r.Status.Phase == model.OpsSucceed {
+				r.Status.Phase, r.Status.CompletionTime, r.Status.Conditions = model.OpsRunning, nil, nil
+			}
+		}), []string{"restart be"}},
+		{"convergence", "claim data-db-fe-2 is an orphan", func(c *reconcile.Core) { c.Client = hoarder{c.Client} }, []string{"scale-in fe 1"}},
+		{"convergence", "does not come to rest", tampering(func(c *model.Cluster) { c.Status.Conditions[0].Message += c.ResourceVersion }), nil},
+	} {
+		t.Run(tc.invariant, func(t *testing.T) {
+			t.Parallel()
+			flawed := run(t, scenario(tc.flaw), tc.steps...)
+			if !slices.ContainsFunc(flawed.Violations, func(v props.Violation) bool {
+				return v.Invariant == tc.invariant && strings.Contains(v.Message, tc.message)
+			}) {
+				t.Errorf("want %q:\n%s\n%v", tc.message, flawed.Timeline(), flawed)
+			}
+			sound := run(t, scenario(nil), tc.steps...)
+			if !sound.Passed() || sound.Counts["check "+tc.invariant] == 0 {
+				t.Errorf("the sound operator, with %v:\n%v", sound.Counts, sound)
+			}
+			for what := range sound.Counts {
+				if strings.HasPrefix(what, "excuse") && !strings.HasPrefix(tc.steps[0], "resize be 100") {
+					t.Errorf("%s, in a run with no such fault", what)
+				}
+			}
+		})
+	}
+}
+
+// In each case something looks wrong, and it is not the operator's doing.
+func TestInvariantsRightlyHold(t *testing.T) {
+	for _, tc := range []struct {
+		name      string
+		frontends int32
+		steps     []string
+		counted   string
+	}{
+		{"membership: a missing member whose cause is in status", 3, []string{"resize be 100 2Gi"}, "excuse membership by unschedulable"},
+		{"membership: dead members of a stopped component", 3, []string{"stop be"}, "check membership"},
+		{"one-writer: a failover", 3, []string{"crash fe[leader]", "idle 10s", "write"}, "step write"},
+		{"durability: a copy that is offline but on its disk", 3, []string{"kill be[0]", "stop *"}, "check durability"},
+		{"availability: a pair cannot restart without an outage", 2, []string{"restart fe"}, "check availability"},
+		{"availability: faults alone take the quorum", 3, []string{"kill fe[0]", "crash fe[1]"}, "step crash"},
+		{"truthful-status: a fault too recent to be seen", 3, []string{"kill be[0]", "start *"}, "excuse truthful-status by kill"},
+		{"convergence: a refusal with grounds", 3, []string{"scale-in be 1"}, "request Failed"},
+		{"convergence: a request that a later one undid", 3, []string{"scale-out be 1 next=1s", "stop * force"}, "request Aborted"},
+	} {
+		t.Run(tc.name, func(t *testing.T) {
+			t.Parallel()
+			s := scenario(nil)
+			s.Cluster = newCluster(tc.frontends, 3)
+			if result := run(t, s, tc.steps...); !result.Passed() || result.Counts[tc.counted] == 0 {
+				t.Errorf("with %v:\n%v", result.Counts, result)
+			}
+		})
+	}
+}
+
+func TestClusterThatDoesNotFitIsInconclusive(t *testing.T) {
+	s := scenario(nil)
+	s.World.Nodes = []sim.Node{}
+	if result := run(t, s, "write"); result.Passed() || !strings.Contains(result.Inconclusive, "does not fit the nodes") {
+		t.Fatal(result)
+	}
+}
