@@ -44,29 +44,29 @@ func newCache(o *Operator) *cache {
 }
 
 // informer returns the informer of obj's kind. The first use of a kind parks to list it.
-func (c *cache) informer(ctx context.Context, obj runtime.Object) (*informer, error) {
+func (c *cache) informer(obj runtime.Object) (*informer, error) {
 	k, err := c.operator.Store.Of(obj)
 	if err != nil {
 		return nil, err
 	}
 	c.mu.Lock()
 	inf := c.informers[k]
-	c.mu.Unlock()
-	if inf != nil {
-		return inf, nil
+	if inf == nil {
+		inf = c.newInformer(k)
+		c.informers[k] = inf
 	}
-	err = c.operator.Call(ctx, "list "+k.Kind, func(reply func(error)) {
-		if c.informers[k] == nil {
-			c.informers[k] = c.newInformer(k)
-		}
-		inf = c.informers[k]
-		reply(nil)
-	})
-	return inf, err
+	c.mu.Unlock()
+	// All who wait are released together. One at a time, who came first would show.
+	select {
+	case <-inf.synced:
+		return inf, nil
+	case <-c.operator.ctx.Done():
+		return nil, c.operator.ctx.Err()
+	}
 }
 
-func (c *cache) Get(ctx context.Context, key client.ObjectKey, obj client.Object, _ ...client.GetOption) error {
-	inf, err := c.informer(ctx, obj)
+func (c *cache) Get(_ context.Context, key client.ObjectKey, obj client.Object, _ ...client.GetOption) error {
+	inf, err := c.informer(obj)
 	if err != nil {
 		return err
 	}
@@ -80,8 +80,8 @@ func (c *cache) Get(ctx context.Context, key client.ObjectKey, obj client.Object
 	return nil
 }
 
-func (c *cache) List(ctx context.Context, list client.ObjectList, opts ...client.ListOption) error {
-	inf, err := c.informer(ctx, list)
+func (c *cache) List(_ context.Context, list client.ObjectList, opts ...client.ListOption) error {
+	inf, err := c.informer(list)
 	if err != nil {
 		return err
 	}
@@ -132,12 +132,12 @@ func (c *cache) IndexField(_ context.Context, obj client.Object, field string, v
 	return nil
 }
 
-func (c *cache) GetInformer(ctx context.Context, obj client.Object, _ ...ctrlcache.InformerGetOption) (ctrlcache.Informer, error) {
+func (c *cache) GetInformer(_ context.Context, obj client.Object, _ ...ctrlcache.InformerGetOption) (ctrlcache.Informer, error) {
 	// A source would retry for ever, so a kind that is not served ends the world at once.
 	if _, err := c.operator.Store.Of(obj); err != nil {
 		c.operator.fail(fmt.Errorf("the operator watches %T: %w", obj, err))
 	}
-	inf, err := c.informer(ctx, obj)
+	inf, err := c.informer(obj)
 	if err != nil {
 		return nil, err
 	}

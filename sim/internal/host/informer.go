@@ -17,6 +17,7 @@ type informer struct {
 	cache             *cache
 	kind              *store.Kind
 	actor             *loop.Actor
+	synced            chan struct{}
 	objects           store.Table
 	inFlight          []store.Change
 	handlers, joining []*registration
@@ -32,8 +33,16 @@ type registration struct {
 func (*registration) HasSynced() bool { return true }
 
 func (c *cache) newInformer(k *store.Kind) *informer {
-	o := c.operator
-	inf := &informer{cache: c, kind: k, actor: o.Loop.Actor("cache/" + k.Kind)}
+	inf, l := &informer{cache: c, kind: k, synced: make(chan struct{})}, c.operator.Loop
+	l.Post("list "+k.Kind, func() {
+		inf.actor = l.Actor("cache/" + k.Kind)
+		inf.actor.After(0, inf.listAndWatch)
+	})
+	return inf
+}
+
+func (inf *informer) listAndWatch() {
+	o, k := inf.cache.operator, inf.kind
 	for _, obj := range o.Store.Table(k).In("") {
 		inf.objects.Apply(store.Change{New: obj})
 	}
@@ -43,7 +52,7 @@ func (c *cache) newInformer(k *store.Kind) *informer {
 			inf.actor.After(0, inf.deliver)
 		}
 	})
-	return inf
+	close(inf.synced)
 }
 
 // deliver applies the oldest write that has not arrived yet.
