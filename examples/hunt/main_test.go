@@ -34,8 +34,11 @@ func TestFindsEachFlawFromEachSeed(t *testing.T) {
 	for _, flaw := range flaws.All {
 		t.Run(flaw.Name, func(t *testing.T) {
 			t.Parallel()
-			most := 0
-			for seed := 1; seed <= 20; seed++ {
+			most, seeds := 0, 20
+			if testing.Short() {
+				seeds = 2
+			}
+			for seed := 1; seed <= seeds; seed++ {
 				var out strings.Builder
 				code := cli.Run("hunt", usage, hunt, []string{"-flaw", flaw.Name, "-seed", strconv.Itoa(seed), "-runs", "200", "-json", "-out", t.TempDir()}, &out, &out)
 				summary := decode(t, []byte(out.String()))
