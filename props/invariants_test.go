@@ -172,9 +172,16 @@ func TestInvariantsRightlyHold(t *testing.T) {
 		t.Run(tc.name, func(t *testing.T) {
 			t.Parallel()
 			s := scenario(nil)
-			s.Cluster = newCluster(tc.frontends, 3)
-			if result := run(t, s, tc.steps...); !result.Passed() || result.Counts[tc.counted] == 0 {
-				t.Errorf("with %v:\n%v", result.Counts, result)
+			counted := 0
+			for seed := range uint64(8) { // some cases rest on a race
+				result, err := props.Run(s, props.Plan{Seed: seed, Cluster: newCluster(tc.frontends, 3), Steps: steps(t, tc.steps...)})
+				if err != nil || !result.Passed() {
+					t.Fatal(result, err)
+				}
+				counted += result.Counts[tc.counted]
+			}
+			if counted == 0 {
+				t.Errorf("no run counted %q", tc.counted)
 			}
 		})
 	}
