@@ -79,6 +79,8 @@ type View struct {
 	ClusterID string
 	// Members leaves out any node that is not an instance of the cluster.
 	Members []Member
+	// Problem is what is wrong with the database although all those members are alive, such as lost data.
+	Problem string
 }
 
 // A Member is an instance that the database has registered.
@@ -89,6 +91,6 @@ type Member struct {
 	// Draining means that its Shards are being moved to other members.
 	Draining bool
 	Shards   int
-	// Problem is the database's reason for not counting it alive.
+	// Problem says why it does not count as alive.
 	Problem string
 }

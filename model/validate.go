@@ -47,9 +47,15 @@ func (c *Cluster) validateComponent(path *field.Path, comp *ComponentSpec) field
 		if slices.ContainsFunc(comp.Volumes[:i], func(earlier VolumeSpec) bool { return earlier.Name == v.Name }) {
 			errs = append(errs, field.Duplicate(at.Child("name"), v.Name))
 		}
+		if v.StorageClass != "" {
+			errs = append(errs, invalid(at.Child("storageClass"), v.StorageClass, validation.IsDNS1123Subdomain(v.StorageClass))...)
+		}
 		if v.Size.Sign() <= 0 {
 			errs = append(errs, field.Invalid(at.Child("size"), v.Size.String(), "must be greater than zero"))
 		}
+	}
+	for i, env := range comp.Env {
+		errs = append(errs, invalid(path.Child("env").Index(i).Child("name"), env.Name, validation.IsRelaxedEnvVarName(env.Name))...)
 	}
 	return append(errs, validateResources(path.Child("resources"), comp.Resources)...)
 }

@@ -4,9 +4,11 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/driftsim/driftsim/model"
@@ -15,11 +17,17 @@ import (
 // take does the n-th step of the plan.
 func (r *runner) take(n int, step Step) (err error) {
 	r.note("step %d: %s", n, step)
-	fired := false
-	if v := verbNamed(step.verb); v.act != nil {
+	var fired bool
+	switch v := verbNamed(step.verb); {
+	case v.act != nil:
 		fired, err = v.act(r, step)
-	} else if spec, ok := v.request(r, step); ok {
-		fired, err = true, r.submit(n, step, spec)
+	case v.inject != nil:
+		fired, err = r.inject(v, step)
+	default:
+		var spec model.OpsRequestSpec
+		if spec, fired = v.request(r, step); fired {
+			err = r.submit(n, step, spec)
+		}
 	}
 	if fired {
 		r.count("step " + step.verb)
@@ -30,7 +38,7 @@ func (r *runner) take(n int, step Step) (err error) {
 }
 
 func (r *runner) submit(n int, step Step, spec model.OpsRequestSpec) error {
-	spec.Cluster, spec.Force = r.cluster.Name, step.force
+	spec.Cluster, spec.Force = r.cluster.Name, spec.Force || step.force
 	name := r.cluster.Name + "-" + strings.ToLower(string(spec.Type)) + "-" + strconv.Itoa(n)
 	request := &model.OpsRequest{ObjectMeta: metav1.ObjectMeta{Namespace: r.cluster.Namespace, Name: name}, Spec: spec}
 	if err := r.world.Client().Create(r.world.Context(), request); err != nil {
@@ -57,6 +65,9 @@ func (r *runner) pick(names []string, index int) (string, bool) {
 }
 
 func (r *runner) write(Step) (bool, error) {
+	if r.terminating() {
+		return false, nil
+	}
 	// A refused write is no finding: only an acknowledged one must last.
 	return r.world.Write(r.cluster.Namespace, r.cluster.Name) == nil, nil
 }
@@ -77,15 +88,19 @@ func (r *runner) kill(s Step) (bool, error) {
 	if pod == nil {
 		return false, nil
 	}
-	r.fault(s.verb, pod.Name)
 	return true, client.IgnoreNotFound(r.world.Client().Delete(r.world.Context(), pod))
 }
 
-func (r *runner) crash(s Step) (bool, error) {
-	pod := r.victim(s)
-	if pod == nil || r.world.CrashPod(pod.Namespace, pod.Name) != nil {
-		return false, nil // nothing runs there
+func (r *runner) delete(s Step) (bool, error) {
+	if r.terminating() {
+		return false, nil
 	}
-	r.fault(s.verb, pod.Name)
-	return true, nil
+	c, cluster := r.world.Client(), bare(r.cluster)
+	patch := client.RawPatch(types.MergePatchType, []byte(`{"spec":{"terminationPolicy":"`+s.policy+`"}}`))
+	if err := c.Patch(r.world.Context(), cluster, patch); err != nil {
+		return false, err
+	}
+	err := c.Delete(r.world.Context(), cluster)
+	r.world.Await(time.Second, func() bool { return r.cluster.DeletionTimestamp != nil || r.gone }) // for the judge to hear of it
+	return true, err
 }

@@ -30,11 +30,11 @@ func (j *judge) checkAvailability(before map[string]bool, act string) {
 	j.count("check " + availability)
 	now := j.world.Elapsed()
 	for _, g := range j.database.Groups {
-		if !before[g.Name] || j.up(g) >= g.Quorum || !tolerant(j.cluster, g) {
+		if !before[g.Name] || j.up(g) >= g.Quorum || !tolerant(j.cluster, g) || j.terminating() {
 			continue
 		}
 		// An act decided under the last spec may land just after this one.
-		if now-j.changedAt < time.Second && !tolerant(j.previous, g) || j.excused(availability, now, g.Members...) {
+		if now-j.changedAt < time.Second && !tolerant(j.previous, g) || j.unnoticed(availability, g.Members...) {
 			continue
 		}
 		j.violate(availability, "%s left %s with %d of its %d members, and a write takes %d", act, g.Name, j.up(g), len(g.Members), g.Quorum)

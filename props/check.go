@@ -24,8 +24,8 @@ import (
 // -rapid.nofailfile and -rapid.log.
 func Check(t testing.TB, s Scenario) {
 	t.Helper()
-	if s.Cluster == nil {
-		t.Fatal(errNoCluster)
+	if err := s.checkGenerates(); err != nil {
+		t.Fatal(err)
 	}
 	dir := filepath.Join("testdata", unsafeInPath.ReplaceAllString(t.Name(), "_"))
 	replaySaved(t, s, "testdata")

@@ -9,8 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	ctrl "sigs.k8s.io/controller-runtime"
-
+	"github.com/driftsim/driftsim/engines"
 	"github.com/driftsim/driftsim/props"
 	"github.com/driftsim/driftsim/reconcile"
 )
@@ -43,10 +42,10 @@ func check(t *testing.T, s props.Scenario, flags ...string) (r *recorder, worlds
 			t.Fatal(err)
 		}
 	}
-	operator := s.World.Operator
-	s.World.Operator = func(mgr ctrl.Manager) error {
+	database := s.World.Engines[0]
+	s.World.Engines[0] = func(w engines.World) engines.Simulation {
 		worlds++
-		return operator(mgr)
+		return database(w)
 	}
 	r = &recorder{TB: t}
 	done := make(chan struct{})

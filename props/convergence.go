@@ -1,6 +1,7 @@
 package props
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"time"
@@ -15,6 +16,10 @@ func (j *judge) checkConverged() {
 	j.count("check " + convergence)
 	if r := j.openRequest(); r != nil {
 		j.violate(convergence, "request %s is still %q at %s, and nothing moves: %s", r.Name, r.Status.Phase, r.Status.Progress, r.Status.Message)
+	}
+	if j.terminating() {
+		j.checkTerminated()
+		return
 	}
 	if j.unschedulable() != nil {
 		j.excuse(convergence, "unschedulable") // for a reason that room does not heal
@@ -38,18 +43,56 @@ func (j *judge) checkConverged() {
 	}
 }
 
+func (j *judge) checkTerminated() {
+	switch policy := j.cluster.Spec.TerminationPolicy; {
+	case !j.gone:
+		j.violate(convergence, "the deletion of the cluster never ends: %s", j.readiness())
+	case policy == model.DoNotTerminate:
+		j.violate(convergence, "the cluster is gone, though its policy was DoNotTerminate")
+	case len(j.pods) > 0:
+		j.violate(convergence, "pod %s outlives its cluster", slices.Sorted(maps.Keys(j.pods))[0])
+	case len(j.claims) > 0 && policy != model.Halt:
+		j.violate(convergence, "claim %s outlives its cluster, under the policy %s", slices.Sorted(maps.Keys(j.claims))[0], policy)
+	}
+}
+
+// checkNodeDrains judges, at rest, the drains that are held.
+func (j *judge) checkNodeDrains() {
+	for _, f := range j.faults {
+		if f.name != "drain" || f.until <= j.world.Elapsed() || len(j.podsOn(f.node)) == 0 {
+			continue
+		}
+		if blocked := j.blockages(); len(blocked) > 0 {
+			j.excuse(convergence, blocked[0].fault)
+		} else {
+			j.violate(convergence, "the drain of %s never ends: %s cannot be evicted", f.node, j.podsOn(f.node)[0])
+		}
+	}
+}
+
 // checkGrounds judges a request that has just ended without success.
 func (j *judge) checkGrounds(r *request) {
 	j.count("check " + convergence)
-	switch {
-	case r.Status.Phase == model.OpsAborted && r.overlapped:
-	case r.Status.Phase == model.OpsFailed && r.before == nil && (j.refusable(&r.Spec) || j.pastDeadline(r)):
-	case r.Status.Phase == model.OpsFailed && j.blames(r.Status.Message):
-		j.excuse(convergence, "unschedulable")
-	case r.Status.Phase == model.OpsFailed && r.Status.Message != "" && j.excused(convergence, r.createdAt):
+	failed := r.Status.Phase == model.OpsFailed
+	switch fault := cmp.Or(j.blamed(r.Status.Message), j.delayed(r)); {
+	case j.terminating():
+	case !failed && slices.ContainsFunc(r.overlapped, func(other *request) bool { return j.undoes(other, r) }):
+	case failed && !r.edited && (j.refusable(&r.Spec) || j.pastDeadline(r)):
+	case failed && fault != "":
+		j.excuse(convergence, fault)
 	default:
 		j.violate(convergence, "request %s ended %s without grounds: %s", r.Name, r.Status.Phase, r.Status.Message)
 	}
+}
+
+// undoes reports whether one request is of a kind to undo another, on a component of both.
+func (j *judge) undoes(later, earlier *request) bool {
+	moves := func(typ model.OpsType) bool { return typ == model.HorizontalScaling || typ == model.RebuildInstance }
+	a, b := later.Spec.Type, earlier.Spec.Type
+	opposed := a == model.Stop && b != model.Stop || a == model.Start && b == model.Stop || a == model.VerticalScaling && a == b || moves(a) && moves(b)
+	return opposed && slices.ContainsFunc(later.Spec.Targets(j.cluster), func(ops model.ComponentOps) bool {
+		return slices.ContainsFunc(earlier.Spec.Targets(j.cluster), func(other model.ComponentOps) bool { return other.Name == ops.Name })
+	})
 }
 
 // pastDeadline counts from the head of the queue: waiting for others is not the request's doing.
@@ -83,10 +126,12 @@ func (j *judge) refusable(spec *model.OpsRequestSpec) bool {
 			return true
 		}
 	}
-	// Nothing can run without the component that keeps the journal.
-	return slices.ContainsFunc(j.database.Groups, func(g model.Group) bool {
-		return g.Copies == 0 && len(g.Members) > 0 && stopped[j.componentOf(g.Members[0])]
-	}) && slices.Contains(slices.Collect(maps.Values(stopped)), false)
+	// Nothing can run without the component that keeps the journal. Before there is one, that may be any.
+	states := slices.Collect(maps.Values(stopped))
+	return slices.Contains(states, true) && slices.Contains(states, false) &&
+		(len(j.database.Groups) == 0 || slices.ContainsFunc(j.database.Groups, func(g model.Group) bool {
+			return g.Copies == 0 && len(g.Members) > 0 && stopped[j.componentOf(g.Members[0])]
+		}))
 }
 
 func (j *judge) impossible(typ model.OpsType, spec *model.ComponentSpec, ops model.ComponentOps) bool {

@@ -3,10 +3,14 @@ package props
 import (
 	"strings"
 
+	"github.com/driftsim/driftsim/model"
 	"github.com/driftsim/driftsim/sim"
 )
 
 func (j *judge) checkDurability(cause sim.Entry) {
+	if j.terminating() && j.cluster.Spec.TerminationPolicy != model.Halt {
+		return // the user asked for it
+	}
 	j.count("check " + durability)
 	for _, g := range j.database.Groups {
 		if !g.Lost {

@@ -21,6 +21,10 @@ func (s Scenario) Plans() *rapid.Generator[Plan] {
 		for range cmp.Or(s.Steps, defaultSteps) {
 			plan.Steps = append(plan.Steps, d.step())
 		}
+		// Nothing is left to try after a deletion, so it comes last.
+		if d.chance(10) {
+			plan.Steps[len(plan.Steps)-1] = Step{verb: "delete", policy: oneOf(d, policies...)}
+		}
 		return plan
 	})
 }
@@ -30,10 +34,11 @@ type drawer struct {
 	*rapid.T
 	cluster *model.Cluster
 	// Each plan has a mix of its own: some bugs need the absence of a kind of step.
-	mix              []*verb
+	mix, faults      []*verb
 	forced, overlaps int // in percent
 	// Guesses at what the steps so far have done, so that later ones have something to act on.
 	stopped, offline, grown string // a component
+	latent                  *Step  // a fault that waits for its pod to restart
 	inFlight                bool
 }
 
@@ -57,22 +62,31 @@ func (d *drawer) chance(percent int) bool { return d.below(100) < percent }
 func oneOf[T any](d *drawer, options ...T) T { return options[d.below(len(options))] }
 
 func (d *drawer) chooseMix() {
-	for !slices.ContainsFunc(d.mix, func(v *verb) bool { return v.request != nil }) {
-		d.mix = nil
+	subset := func(percent int, of func(*verb) bool) (chosen []*verb) {
 		for i := range verbs {
-			if verbs[i].name != "request" && d.chance(60) {
-				d.mix = append(d.mix, &verbs[i])
+			if of(&verbs[i]) && d.chance(percent) {
+				chosen = append(chosen, &verbs[i])
 			}
 		}
+		return chosen
 	}
+	for !slices.ContainsFunc(d.mix, func(v *verb) bool { return v.request != nil }) {
+		d.mix = subset(60, func(v *verb) bool { return !v.isFault() && v.name != "request" && v.name != "delete" })
+	}
+	d.faults = subset(oneOf(d, 0, 15, 30, 60), (*verb).isFault)
 	d.forced, d.overlaps = oneOf(d, 0, 20, 60), oneOf(d, 0, 30, 70)
 }
 
 func (d *drawer) step() Step {
+	if latent := d.latent; latent != nil {
+		if d.latent = nil; d.chance(50) {
+			return Step{verb: "kill", component: latent.component, index: latent.index}
+		}
+	}
 	v := oneOf(d, d.mix...)
 	// Faults do most harm while something is in flight.
-	if faults := slices.DeleteFunc(slices.Clone(d.mix), func(v *verb) bool { return v.request != nil }); d.inFlight && len(faults) > 0 && d.chance(50) {
-		v = oneOf(d, faults...)
+	if len(d.faults) > 0 && (d.chance(30) || d.inFlight && d.chance(40)) {
+		v = oneOf(d, d.faults...)
 	}
 	s := Step{verb: v.name}
 	// A stopped cluster refuses nearly everything, so it is usually started again soon.
@@ -105,6 +119,8 @@ func (d *drawer) follow(s *Step) {
 		s.component, d.offline = d.offline, ""
 	}
 	switch s.verb {
+	case "bad-image", "fail-mount", "stick-volume", "cordon":
+		d.latent = s
 	case "scale-out", "online":
 		d.grown = s.component
 	case "offline", "rebuild":
@@ -141,6 +157,14 @@ func (d *drawer) fill(s *Step, v *verb) {
 			}
 		case durationParam.usage:
 			s.duration = oneOf(d, d.pause(), d.pause(), 5*time.Minute, 20*time.Minute) + time.Second
+		case spellParam.usage, lastsParam.usage:
+			if s.duration = oneOf(d, d.pause(), d.pause(), 7*time.Minute) + time.Second; p.usage == lastsParam.usage && d.chance(20) {
+				s.duration = held
+			}
+		case writeParam.usage:
+			s.count = 1 + d.below(oneOf(d, 4, 16, 32))
+		case kindParam.usage:
+			s.kind = oneOf(d, oneOf(d, cachedKinds[:4]...), oneOf(d, cachedKinds...))
 		case cpuParam.usage:
 			// No default node has room for the last.
 			if s.cpu = oneOf(d, "500m", "1", "2", "4"); d.chance(10) {

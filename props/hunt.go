@@ -38,13 +38,18 @@ func (f *Finding) String() string {
 	return fmt.Sprintf("%v\nIt recurred in only %d of %d replays, so the operator is not deterministic. Does it act in map order?\n", f.Result, f.Recurred, f.Replays)
 }
 
-var errNoCluster = errors.New("props.Scenario.Cluster: required")
+func (s Scenario) checkGenerates() error {
+	if s.Cluster == nil || s.Steps < 0 {
+		return errors.New("props.Scenario: needs a Cluster, and Steps that is not negative")
+	}
+	return s.Cluster.Validate()
+}
 
 // Hunt runs up to that many random plans, and stops at the first finding. The
 // same seed gives the same plans.
 func Hunt(s Scenario, seed uint64, runs int) (Summary, error) {
-	if s.Cluster == nil {
-		return Summary{}, errNoCluster
+	if err := s.checkGenerates(); err != nil {
+		return Summary{}, err
 	}
 	summary := Summary{Counts: map[string]int{}}
 	plans, seeds, digest := s.Plans(), rand.NewPCG(seed, 0), fnv.New64a()

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/driftsim/driftsim/engines"
@@ -78,6 +79,15 @@ func (t statusTamperer) Update(ctx context.Context, obj client.Object, opts ...c
 	return t.SubResourceWriter.Update(ctx, obj, opts...)
 }
 
+// ends has requests end in a phase of its choosing.
+func ends(phase model.OpsPhase) flaw {
+	return tampering(func(r *model.OpsRequest) {
+		if r.Status.Phase == model.OpsSucceed {
+			r.Status.Phase, r.Status.Message = phase, "db-fe-1 was unwell"
+		}
+	})
+}
+
 // hoarder never deletes a claim, and hides those that the core would wait for.
 type hoarder struct{ client.Client }
 
@@ -118,9 +128,16 @@ func TestInvariantsTrip(t *testing.T) {
 				c.Status.Phase = model.Running
 			}
 		}), []string{"scale-out be 1"}},
-		{"truthful-status", "db-be-2 is unschedulable, and the cluster says only", tampering(func(c *model.Cluster) { c.Status.Conditions[0].Message = "" }),
+		{"truthful-status", "db-be-2 is blocked (unschedulable), and the cluster says only", tampering(func(c *model.Cluster) { c.Status.Conditions[0].Message = "" }),
 			[]string{"resize be 100 2Gi"}},
 		{"convergence", "ended Failed without grounds", withAdmin(func(a engines.Admin) engines.Admin { return timid{a} }), []string{"scale-in fe 1"}},
+		{"convergence", "ended Failed without grounds", ends(model.OpsFailed), []string{"scale-out be 1 next=1s", "crash fe[1]"}},
+		{"convergence", "ended Aborted without grounds", ends(model.OpsAborted), []string{"restart fe next=1s", "scale-out be 1 force"}},
+		{"convergence", "the drain of node-", tampering(func(b *policyv1.PodDisruptionBudget) { b.Spec.Selector.MatchLabels = nil }), []string{"drain be[0] held"}},
+		{"convergence", "outlives its cluster, under the policy Delete", func(c *reconcile.Core) { c.Client = hoarder{c.Client} }, []string{"delete Delete"}},
+		{"truthful-status", "db-be-0 is blocked (stick-volume)", tampering(func(c *model.Cluster) {
+			c.Status.Conditions[0].Message, _, _ = strings.Cut(c.Status.Conditions[0].Message, "waits for its volumes")
+		}), []string{"stick-volume be[0] held", "kill be[0]"}},
 		{"convergence", "panicked: panic: boom", withAdmin(func(a engines.Admin) engines.Admin { return panicky{a} }), []string{"scale-in fe 1"}},
 		{"convergence", `is still "Running"`, tampering(func(r *model.OpsRequest) {
 			if r.Status.Phase == model.OpsSucceed {
@@ -143,7 +160,7 @@ func TestInvariantsTrip(t *testing.T) {
 				t.Errorf("the sound operator, with %v:\n%v", sound.Counts, sound)
 			}
 			for what := range sound.Counts {
-				if strings.HasPrefix(what, "excuse") && !strings.HasPrefix(tc.steps[0], "resize be 100") {
+				if strings.HasPrefix(what, "excuse") && !strings.Contains(tc.message, "is blocked") {
 					t.Errorf("%s, in a run with no such fault", what)
 				}
 			}
@@ -184,6 +201,23 @@ func TestInvariantsRightlyHold(t *testing.T) {
 				t.Errorf("no run counted %q", tc.counted)
 			}
 		})
+	}
+}
+
+func TestClusterThatStartsStoppedGetsItsDataLater(t *testing.T) {
+	s := scenario(forgets)
+	s.Cluster.Spec.Components[0].Stop, s.Cluster.Spec.Components[1].Stop = true, true
+	if result := run(t, s, "start be", "start *", "rebuild be[0]"); result.Invariants()[0] != "durability" {
+		t.Fatal(result)
+	}
+}
+
+func TestEnvironmentMayReferToASecret(t *testing.T) {
+	s := scenario(nil)
+	ref := &corev1.SecretKeySelector{LocalObjectReference: corev1.LocalObjectReference{Name: "s3"}, Key: "key"}
+	s.Cluster.Spec.Components[1].Env = []corev1.EnvVar{{Name: "KEY", ValueFrom: &corev1.EnvVarSource{SecretKeyRef: ref}}}
+	if result := run(t, s); !result.Passed() {
+		t.Fatal(result)
 	}
 }
 

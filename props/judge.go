@@ -23,10 +23,6 @@ const (
 	convergence    = "convergence"
 )
 
-// window is how long a fault may go unnoticed: a dead member reads alive for up
-// to 20 s, and the operator needs a poll after that.
-const window = 30 * time.Second
-
 // A Violation is the breach of one invariant.
 type Violation struct {
 	Invariant string
@@ -59,11 +55,7 @@ type judge struct {
 	database model.Database
 	asOf     uint64 // the digest at which database was read
 	faults   []fault
-}
-
-type fault struct {
-	kind, pod string
-	at        time.Duration
+	gone     bool // the Cluster object is
 }
 
 // A request is an OpsRequest, and what the world was like when it was made and started.
@@ -72,7 +64,8 @@ type request struct {
 	createdAt, endedAt time.Duration
 	existed            map[types.UID]bool // the pods and claims
 	before             *model.Cluster     // nil until it starts
-	overlapped         bool               // another request ran at the same time
+	edited             bool               // it got as far as Running
+	overlapped         []*request         // those that ran at the same time
 }
 
 func newJudge(plan Plan) *judge {
@@ -113,6 +106,10 @@ func (j *judge) observe(e sim.Entry) {
 		switch e.Verb {
 		case sim.VerbPanic:
 			j.violate(convergence, "%s panicked: %s\n%s", e.Actor, e.Detail, e.Stack)
+		case sim.VerbFault:
+			if e.ByOperator() {
+				j.count("struck: " + e.Detail)
+			}
 		case sim.VerbDatabase, sim.VerbDestroy:
 			j.observeDatabase(e)
 		}
@@ -127,7 +124,8 @@ func (j *judge) observeCluster(e sim.Entry, c *model.Cluster) {
 		j.previous, j.changedAt = j.cluster, e.At
 	}
 	was := j.cluster
-	if j.cluster = c; c.Status.Phase == model.Running && c.Status.ObservedGeneration == c.Generation &&
+	j.gone = e.New == nil
+	if j.cluster = c; !j.terminating() && c.Status.Phase == model.Running && c.Status.ObservedGeneration == c.Generation &&
 		(was.Status.Phase != model.Running || was.Status.ObservedGeneration != c.Generation) {
 		j.checkRunning()
 	}
@@ -146,12 +144,12 @@ func (j *judge) observeRequest(latest *model.OpsRequest) {
 		j.requests = append(j.requests, r)
 	}
 	was, is := r.Status.Phase, latest.Status.Phase
-	r.OpsRequest = latest
+	r.OpsRequest, r.edited = latest, r.edited || is == model.OpsRunning
 	if r.before == nil && (is == model.OpsCreating || is == model.OpsRunning) {
 		r.before = j.cluster
 		for _, other := range j.requests {
 			if other != r && other.before != nil && !other.Status.Phase.Ended() {
-				r.overlapped, other.overlapped = true, true
+				r.overlapped, other.overlapped = append(r.overlapped, other), append(other.overlapped, r)
 			}
 		}
 	}
@@ -181,6 +179,8 @@ func (j *judge) observePod(e sim.Entry, pod *corev1.Pod) {
 		quorate := j.quorate()
 		if j.doomed[pod.Name] = true; e.ByOperator() {
 			j.checkAvailability(quorate, "deleting pod "+pod.Name)
+		} else { // by the plan, a drain or the taint manager
+			j.faults = append(j.faults, fault{verb: verbNamed("kill"), pods: []string{pod.Name}, from: e.At, until: e.At})
 		}
 	}
 }
@@ -194,6 +194,7 @@ func (j *judge) observeDatabase(e sim.Entry) {
 	if e.ByOperator() {
 		quorate = j.quorate()
 	}
+	j.noteHidden()
 	before := j.database
 	j.database, j.asOf = j.world.Database(j.cluster.Namespace, j.cluster.Name), j.world.Digest()
 	j.chronicleMembers(before)
@@ -204,7 +205,16 @@ func (j *judge) observeDatabase(e sim.Entry) {
 	}
 }
 
+// terminating reports whether the cluster is deleted, and its policy lets it go.
+func (j *judge) terminating() bool {
+	return j.gone || j.cluster.DeletionTimestamp != nil && j.cluster.Spec.TerminationPolicy != model.DoNotTerminate
+}
+
 func (j *judge) checkAtRest() {
+	if j.terminating() {
+		return
+	}
+	j.checkNodeDrains()
 	j.checkMembership()
 	j.checkRoleLabels()
 	j.checkStatusAtRest()
@@ -218,24 +228,6 @@ func (j *judge) violate(invariant, format string, args ...any) {
 		j.tell("driftsim", "%s is broken", invariant)
 	}
 }
-
-func (j *judge) fault(kind, pod string) {
-	j.faults = append(j.faults, fault{kind, pod, j.world.Elapsed()})
-}
-
-// excused reports whether a fault has hit one of the pods, or any if none is
-// named, since the given time less the window. It counts the excuse.
-func (j *judge) excused(invariant string, since time.Duration, pods ...string) bool {
-	for _, f := range slices.Backward(j.faults) {
-		if f.at >= since-window && (len(pods) == 0 || slices.Contains(pods, f.pod)) {
-			j.excuse(invariant, f.kind)
-			return true
-		}
-	}
-	return false
-}
-
-func (j *judge) excuse(invariant, fault string) { j.count("excuse " + invariant + " by " + fault) }
 
 func (j *judge) request(name string) *request {
 	for _, r := range j.requests {
@@ -277,30 +269,4 @@ func (j *judge) podsOf(component string) []string {
 
 func (j *judge) anyStopped() bool {
 	return slices.ContainsFunc(j.cluster.Spec.Components, func(c model.ComponentSpec) bool { return c.Stop })
-}
-
-// unschedulable returns a pod that no node has room for, or nil.
-func (j *judge) unschedulable() *corev1.Pod {
-	if pods := j.allUnschedulable(); len(pods) > 0 {
-		return pods[0]
-	}
-	return nil
-}
-
-func (j *judge) allUnschedulable() (pods []*corev1.Pod) {
-	for _, name := range slices.Sorted(maps.Keys(j.pods)) {
-		if whyUnschedulable(j.pods[name]) != "" {
-			pods = append(pods, j.pods[name])
-		}
-	}
-	return pods
-}
-
-func whyUnschedulable(pod *corev1.Pod) string {
-	for _, c := range pod.Status.Conditions {
-		if c.Type == corev1.PodScheduled && c.Status == corev1.ConditionFalse {
-			return c.Message
-		}
-	}
-	return ""
 }

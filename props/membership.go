@@ -3,7 +3,6 @@ package props
 import (
 	"maps"
 	"slices"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -29,6 +28,9 @@ func (j *judge) instances() []string {
 }
 
 func (j *judge) disagreements() (all []disagreement) {
+	if j.terminating() {
+		return nil
+	}
 	wanted := map[string]bool{}
 	for i := range j.cluster.Spec.Components {
 		for _, name := range j.cluster.Instances(&j.cluster.Spec.Components[i]) {
@@ -63,8 +65,10 @@ func (j *judge) disagreement(name string, wanted bool) string {
 		return "is ready in Kubernetes but not registered in the database"
 	case member.ClusterID != "" && member.ClusterID != j.database.ClusterID:
 		return "is ready in Kubernetes but belongs to another " + engine + " cluster"
-	case !member.Alive || !member.Running:
+	case !member.Alive:
 		return "is ready in Kubernetes but not alive in " + engine
+	case !member.Running:
+		return "is ready and reads alive, but its process is dead"
 	}
 	return ""
 }
@@ -78,11 +82,12 @@ func podReady(pod *corev1.Pod) bool {
 func (j *judge) checkMembership() {
 	j.count("check " + membership)
 	for _, d := range j.disagreements() {
-		if _, listed := j.cluster.Status.Component(j.componentOf(d.instance)).Instance(d.instance); !listed || !j.blames(j.readiness()) {
+		fault := j.blamed(j.readiness())
+		if _, listed := j.cluster.Status.Component(j.componentOf(d.instance)).Instance(d.instance); !listed || fault == "" {
 			j.violate(membership, "%v", d)
 			return
 		}
-		j.excuse(membership, "unschedulable")
+		j.excuse(membership, fault)
 	}
 }
 
@@ -92,10 +97,4 @@ func (j *judge) readiness() string {
 		return ready.Message
 	}
 	return ""
-}
-
-// blames reports whether a message names a pod that really is unschedulable, and says so.
-func (j *judge) blames(message string) bool {
-	return strings.Contains(strings.ToLower(message), "unschedulable") &&
-		slices.ContainsFunc(j.allUnschedulable(), func(pod *corev1.Pod) bool { return strings.Contains(message, pod.Name) })
 }

@@ -71,13 +71,18 @@ func TestBadPlansSayWhy(t *testing.T) {
 
 func TestGeneratorDrawsEveryKindOfStep(t *testing.T) {
 	var drawn strings.Builder
-	for seed := range 100 {
+	for seed := range 200 {
 		for _, step := range scenario(nil).Plans().Example(seed).Steps {
-			drawn.WriteString("\n" + step.String())
+			drawn.WriteString("\n" + step.String() + " ")
 		}
 	}
-	for want := range strings.SplitSeq("\nscale-out,\nscale-in,\nscale-to,\noffline,\nonline,\nrebuild ,\nrebuild-in-place,\nresize,\nrestart,"+
-		"\nstop *,\nstop be,\nstart,\nwrite,\nidle,\nkill,\ncrash,[leader], force, next=0s", ",") {
+	_, err := props.ParseStep("")
+	_, verbs, _ := strings.Cut(strings.Replace(err.Error(), "request, ", "", 1), "one of ")
+	wanted := []string{"\nstop *", "\nstop be", "[leader]", " force", " next=0s", " held"}
+	for verb := range strings.SplitSeq(verbs, ", ") {
+		wanted = append(wanted, "\n"+verb+" ")
+	}
+	for _, want := range wanted {
 		if !strings.Contains(drawn.String(), want) {
 			t.Errorf("never drew %q", want)
 		}

@@ -23,7 +23,11 @@ func (r *Result) String() string {
 	default:
 		text.WriteString("Every invariant held.\n")
 	}
-	fmt.Fprintf(&text, "\nSteps, with seed %d, after creating cluster %s and loading data:\n", r.Plan.Seed, r.Plan.Cluster.Name)
+	data := "with data loaded"
+	if !r.loaded {
+		data = "which never took data"
+	}
+	fmt.Fprintf(&text, "\nSteps, with seed %d, on cluster %s %s:\n", r.Plan.Seed, r.Plan.Cluster.Name, data)
 	for i, step := range r.Plan.Steps {
 		fmt.Fprintf(&text, "  %d. %s\n", i+1, step)
 	}

@@ -7,8 +7,6 @@ import (
 	"slices"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
@@ -25,7 +23,8 @@ type Scenario struct {
 	World sim.Config
 	// Cluster is where generated plans start.
 	Cluster *model.Cluster
-	// Objects are created before the cluster. Its namespace and storage classes need not be among them.
+	// Objects are created before the cluster. Its namespace, its storage classes and
+	// what its environment refers to are made up if they are not among them.
 	Objects []client.Object
 	// Steps is the length of a generated plan. The default is 10.
 	Steps int
@@ -44,6 +43,7 @@ type Result struct {
 	Elapsed time.Duration // of virtual time
 	Digest  uint64
 
+	loaded   bool
 	timeline []moment
 	end      view
 }
@@ -73,6 +73,9 @@ var defaultScheme = func() *runtime.Scheme {
 // world come to rest, twice if there is something to heal. It goes on to the end
 // whatever breaks. The error is for a plan or a scenario that cannot be run.
 func Run(s Scenario, plan Plan) (*Result, error) {
+	if s.World.Operator == nil || len(s.World.Engines) == 0 {
+		return nil, errors.New("props.Scenario.World: needs an Operator, and a model in Engines")
+	}
 	if err := plan.validate(); err != nil {
 		return nil, err
 	}
@@ -92,7 +95,7 @@ func Run(s Scenario, plan Plan) (*Result, error) {
 		return &Result{Plan: plan, Inconclusive: err.Error()}, nil
 	case errors.Is(err, sim.ErrSpin), errors.Is(err, sim.ErrLeak):
 		r.result.add(Violation{Invariant: convergence, At: r.result.Elapsed, Message: err.Error(), view: r.result.end})
-	case err != nil:
+	case err != nil && !errors.Is(err, sim.ErrPanic): // the judge has seen a panic
 		return nil, err
 	}
 	return r.result, nil
@@ -110,19 +113,18 @@ func (r *runner) run(objects []client.Object) error {
 		r.result.Inconclusive = fmt.Sprintf("the starting cluster does not fit the nodes: %s: %s", pod.Name, whyUnschedulable(pod))
 		return nil
 	}
-	if r.cluster.Status.Phase == model.Running {
-		r.note("load data")
-		if err := r.world.Write(r.cluster.Namespace, r.cluster.Name); err != nil && !r.anyStopped() {
-			r.violate(truthfulStatus, "the new cluster is Running, but refuses a write: %v", err)
-		}
-	}
+	r.load()
 	for i, step := range r.result.Plan.Steps {
 		if err := r.take(i+1, step); err != nil {
 			return fmt.Errorf("step %d, %s: %w", i+1, step, err)
 		}
+		r.load()
 	}
 	// Some bugs show only while their fault lasts, so rest comes before healing too.
-	if r.rest(); r.unschedulable() != nil {
+	if r.rest(); r.heal() {
+		r.rest()
+	}
+	if r.unschedulable() != nil {
 		if err := r.addRoom(); err != nil {
 			return err
 		}
@@ -134,14 +136,26 @@ func (r *runner) run(objects []client.Object) error {
 	return nil
 }
 
+// load writes the first data, as soon as the whole cluster runs.
+func (r *runner) load() {
+	if r.result.loaded || r.cluster.Status.Phase != model.Running || r.anyStopped() {
+		return
+	}
+	r.note("load data")
+	err := r.world.Write(r.cluster.Namespace, r.cluster.Name)
+	if r.result.loaded = err == nil; err != nil && len(r.faults) == 0 && len(r.requests) == 0 {
+		r.violate(truthfulStatus, "the new cluster is Running, but refuses a write: %v", err)
+	}
+}
+
 // rest waits for the requests to end and the world to be still, and judges it.
 func (r *runner) rest() {
 	r.world.Advance(0)
 	r.world.Await(requestLimit, func() bool { return r.openRequest() == nil })
 	err := r.world.Settle()
 	switch open := r.openRequest(); {
-	case err == nil, r.unschedulable() != nil: // what depends on that pod may be in a crash loop
-	case open != nil:
+	case err == nil, errors.Is(err, sim.ErrRestless) && len(r.blockages()) > 0: // what depends on that pod may be in a crash loop
+	case open != nil && errors.Is(err, sim.ErrRestless):
 		r.result.Inconclusive = fmt.Sprintf("request %s is still %s, and %v", open.Name, open.Status.Phase, err)
 		return
 	default:
@@ -169,28 +183,5 @@ func (r *runner) addRoom() error {
 			}
 		}
 	}
-	return nil
-}
-
-func (r *runner) create(objects []client.Object) error {
-	cluster := bare(r.result.Plan.Cluster)
-	cluster.Namespace = cmp.Or(cluster.Namespace, metav1.NamespaceDefault)
-	all := []client.Object{&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: cluster.Namespace}}}
-	for _, obj := range objects {
-		all = append(all, obj.DeepCopyObject().(client.Object))
-	}
-	for _, component := range cluster.Spec.Components {
-		for _, volume := range component.Volumes {
-			if volume.StorageClass != "" {
-				all = append(all, sim.StorageClass(volume.StorageClass))
-			}
-		}
-	}
-	for _, obj := range append(all, cluster) {
-		if err := r.world.Client().Create(r.world.Context(), obj); client.IgnoreAlreadyExists(err) != nil {
-			return err
-		}
-	}
-	r.cluster, r.previous = cluster, cluster
 	return nil
 }

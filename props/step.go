@@ -4,14 +4,9 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
-
-	"k8s.io/apimachinery/pkg/api/resource"
-	strictjson "sigs.k8s.io/json"
 
 	"github.com/driftsim/driftsim/model"
 )
@@ -29,6 +24,8 @@ type Step struct {
 	duration  time.Duration
 	cpu       string
 	memory    string
+	kind      string
+	policy    model.TerminationPolicy
 	spec      string // an OpsRequestSpec, as JSON
 
 	force   bool
@@ -53,92 +50,6 @@ func Request(spec model.OpsRequestSpec, wait bool) Step {
 	return step
 }
 
-// A param is one kind of argument.
-type param struct {
-	usage  string
-	format func(Step) string
-	parse  func(*Step, string) error
-}
-
-var instancePattern = regexp.MustCompile(`^([a-z0-9-]+)\[(leader|\d{1,5})\]$`)
-
-var (
-	componentParam = param{"COMPONENT", func(s Step) string { return s.component }, func(s *Step, word string) error {
-		s.component = word
-		return nil
-	}}
-	instanceParam = param{"COMPONENT[INDEX|leader]", func(s Step) string {
-		if s.index == leader {
-			return s.component + "[leader]"
-		}
-		return s.component + "[" + strconv.Itoa(s.index) + "]"
-	}, func(s *Step, word string) (err error) {
-		match := instancePattern.FindStringSubmatch(word)
-		if match == nil {
-			return errors.New("not an instance")
-		}
-		if s.component, s.index = match[1], leader; match[2] != "leader" {
-			s.index, err = strconv.Atoi(match[2])
-		}
-		return err
-	}}
-	countParam = param{"COUNT", func(s Step) string { return strconv.Itoa(s.count) }, func(s *Step, word string) (err error) {
-		if s.count, err = strconv.Atoi(word); err != nil || s.count < 1 || s.count > model.MaxReplicas {
-			return fmt.Errorf("not between 1 and %d", model.MaxReplicas)
-		}
-		return nil
-	}}
-	durationParam = param{"DURATION", func(s Step) string { return short(s.duration) }, func(s *Step, word string) (err error) {
-		s.duration, err = parseWait(word)
-		return err
-	}}
-	cpuParam    = quantityParam("CPU", func(s *Step) *string { return &s.cpu })
-	memoryParam = quantityParam("MEMORY", func(s *Step) *string { return &s.memory })
-	specParam   = param{"JSON", func(s Step) string { return s.spec }, func(s *Step, word string) error {
-		s.spec = word
-		spec, err := s.literal()
-		if err != nil {
-			return err
-		}
-		return spec.Validate()
-	}}
-)
-
-func quantityParam(usage string, field func(*Step) *string) param {
-	return param{usage, func(s Step) string { return *field(&s) }, func(s *Step, word string) error {
-		if q, err := resource.ParseQuantity(word); err != nil || q.Sign() <= 0 {
-			return errors.New("not a quantity such as 2, 500m or 8Gi")
-		}
-		*field(s) = word
-		return nil
-	}}
-}
-
-func (s Step) literal() (spec model.OpsRequestSpec, err error) {
-	unknown, err := strictjson.UnmarshalStrict([]byte(s.spec), &spec)
-	return spec, errors.Join(append(unknown, err)...)
-}
-
-func parseWait(word string) (time.Duration, error) {
-	d, err := time.ParseDuration(word)
-	if err != nil || d < 0 || d > maxWait {
-		return 0, fmt.Errorf("not a duration between 0s and %s", short(maxWait))
-	}
-	return d, nil
-}
-
-// short prints 5m rather than 5m0s.
-func short(d time.Duration) string {
-	s := d.String()
-	if strings.HasSuffix(s, "m0s") {
-		s = strings.TrimSuffix(s, "0s")
-	}
-	if strings.HasSuffix(s, "h0m") {
-		s = strings.TrimSuffix(s, "0m")
-	}
-	return s
-}
-
 // String returns the line that [ParseStep] reads.
 func (s Step) String() string {
 	words := []string{s.verb}
@@ -156,14 +67,21 @@ func (s Step) String() string {
 	return strings.Join(words, " ")
 }
 
-// ParseStep reads one line of a plan. The steps are:
+// ParseStep reads one line of a plan. The requests, which may end in "force"
+// and "next=DURATION", are:
 //
 //	scale-out C N    scale-in C N    scale-to C N    offline C[I]    online C[I]
 //	restart C        stop C|*        start C|*       resize C CPU MEMORY
 //	rebuild C[I]     rebuild-in-place C[I]           request JSON
-//	write            idle DURATION   kill C[I]       crash C[I]
 //
-// All but the last row are requests, and may end in "force" and "next=DURATION".
+// The other acts are "write", "idle DURATION" and "delete POLICY". The faults,
+// where FOR is a duration or "held", are:
+//
+//	kill C[I]             crash C[I]              oom C[I]               fail-pod C[I]
+//	hang C[I] FOR         drop-dns C[I] FOR       bad-image C[I] FOR     fail-mount C[I] FOR
+//	stop-node C[I] FOR    cordon C[I] FOR         drain C[I] FOR         stick-volume C[I] FOR
+//	crash-operator N      lose-reply N            conflict N
+//	stop-operator D       freeze-cache KIND D     rewind-cache D
 func ParseStep(line string) (Step, error) {
 	words := strings.FieldsFunc(line, func(r rune) bool { return r == ' ' || r == '\t' })
 	if len(words) == 0 || verbNamed(words[0]) == nil {
@@ -213,6 +131,8 @@ func (s Step) simpler() []Step {
 	variants[2].next = 0
 	variants[3].index = 0
 	variants[4].count = min(s.count, 1)
-	variants[5].duration = (s.duration / 2).Truncate(time.Second)
+	if s.duration >= 2*time.Second {
+		variants[5].duration = (s.duration / 2).Truncate(time.Second)
+	}
 	return slices.DeleteFunc(variants, func(variant Step) bool { return variant == s })
 }

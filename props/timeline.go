@@ -59,10 +59,14 @@ func (j *judge) chronicle(e sim.Entry) {
 	switch {
 	case e.Verb == sim.VerbDestroy:
 		j.tell("volumes", "destroy %s", e.Subject)
+	case e.Verb == sim.VerbFault:
+		j.tell("fault", "%s: %s", e.Subject, e.Detail)
+	case e.Verb == sim.VerbDelete && (e.Actor == "drain" || e.Actor == "node-controller"):
+		j.tell("fault", "%s evicts %s", e.Actor, e.Subject)
 	case !e.ByOperator():
 	case e.Verb == sim.VerbCreate, e.Verb == sim.VerbDelete:
 		j.tell("operator", "%s %s", e.Verb, e.Subject)
-	case e.Verb == sim.VerbSQL && !strings.HasPrefix(e.Detail, "SET "), e.Verb == sim.VerbExec, e.Verb == sim.VerbError:
+	case e.Verb == sim.VerbSQL, e.Verb == sim.VerbExec, e.Verb == sim.VerbError:
 		j.tell("operator", "%s on %s: %s", e.Verb, e.Subject, e.Detail)
 	}
 }

@@ -65,13 +65,16 @@ func outcome(read model.Read) string {
 // checkRunning judges a status write that says Running.
 func (j *judge) checkRunning() {
 	j.count("check " + truthfulStatus)
-	if why := j.notRunning(); why != "" && !j.excused(truthfulStatus, j.world.Elapsed()) {
+	if why := j.notRunning(); why != "" && !j.unnoticed(truthfulStatus) {
 		j.violate(truthfulStatus, "the cluster says Running, but %s", why)
 	}
 }
 
 // checkSucceed judges a status write that says Succeed.
 func (j *judge) checkSucceed(r *request) {
+	if j.terminating() {
+		return // it was true when the operator looked, or nobody can tell any more
+	}
 	j.count("check " + truthfulStatus)
 	targets := r.Spec.Targets(j.cluster)
 	for _, ops := range targets {
@@ -80,7 +83,7 @@ func (j *judge) checkSucceed(r *request) {
 			return
 		}
 	}
-	if why := j.untrue(targets); why != "" && !j.excused(truthfulStatus, j.world.Elapsed()) {
+	if why := j.untrue(targets); why != "" && !j.unnoticed(truthfulStatus) {
 		j.violate(truthfulStatus, "request %s says Succeed, but %s", r.Name, why)
 	}
 }
@@ -109,7 +112,7 @@ func (j *judge) undone(r *request, ops model.ComponentOps) string {
 			return "claim " + name + " is still the old one"
 		}
 	}
-	if r.Spec.Type == model.HorizontalScaling && !r.overlapped && r.before != nil {
+	if r.Spec.Type == model.HorizontalScaling && r.overlapped == nil && r.before != nil {
 		if want := scaled(r.before, ops); !slices.Equal(want, wanted) {
 			return fmt.Sprintf("the instances are %v and should be %v", wanted, want)
 		}
@@ -131,11 +134,11 @@ func scaled(c *model.Cluster, ops model.ComponentOps) []string {
 
 func (j *judge) checkStatusAtRest() {
 	j.count("check " + truthfulStatus)
-	phase := j.cluster.Status.Phase
-	if pod := j.unschedulable(); pod != nil && !j.blames(j.readiness()) {
-		j.violate(truthfulStatus, "%s is unschedulable, and the cluster says only %s: %q", pod.Name, phase, j.readiness())
-	}
-	if why := j.notRunning(); why != "" && (phase == model.Running || phase == model.Stopped) {
+	switch why, phase, blocked := j.notRunning(), j.cluster.Status.Phase, j.blockages(); {
+	case why == "":
+	case phase == model.Running || phase == model.Stopped:
 		j.violate(truthfulStatus, "the cluster says %s, but %s", phase, why)
+	case len(blocked) > 0 && j.blamed(j.readiness()) == "":
+		j.violate(truthfulStatus, "%s is blocked (%s), and the cluster says only %s: %q", blocked[0].pod, blocked[0].fault, phase, j.readiness())
 	}
 }

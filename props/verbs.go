@@ -8,15 +8,24 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 
 	"github.com/driftsim/driftsim/model"
+	"github.com/driftsim/driftsim/sim"
 )
 
-// A verb is one kind of step. It makes a request, or else acts on the world.
+// A verb is one kind of step. It makes a request, acts on the world, or injects a fault.
 type verb struct {
 	name   string
 	params []param
 	// request returns false if the step has nothing to aim at.
 	request func(*runner, Step) (model.OpsRequestSpec, bool)
 	act     func(*runner, Step) (fired bool, err error)
+	inject  injector
+
+	// sudden marks a fault that harms its pod the moment that it begins.
+	sudden bool
+	// blocks, for a fault that can hold its pod back, is a word that its cause would be given by.
+	blocks *string
+	// blinds marks a fault that keeps the operator from seeing the present.
+	blinds bool
 }
 
 // everything, as a component, means the whole cluster.
@@ -54,9 +63,31 @@ var verbs = []verb{
 	}},
 	{name: "write", act: (*runner).write},
 	{name: "idle", params: []param{durationParam}, act: (*runner).idle},
-	{name: "kill", params: []param{instanceParam}, act: (*runner).kill},
-	{name: "crash", params: []param{instanceParam}, act: (*runner).crash},
+	{name: "delete", params: []param{policyParam}, act: (*runner).delete},
+
+	{name: "kill", params: instantly, act: (*runner).kill, sudden: true},
+	{name: "crash", params: instantly, inject: atPod(sim.CrashPod), sudden: true},
+	{name: "oom", params: instantly, inject: atPod(sim.OutOfMemory), sudden: true},
+	{name: "fail-pod", params: instantly, inject: atPod(sim.FailPod), sudden: true},
+	{name: "hang", params: lastingly, inject: atPod(sim.Hang), sudden: true, blocks: new("")},
+	{name: "drop-dns", params: lastingly, inject: atPod(sim.DropDNS), sudden: true, blocks: new("")},
+	{name: "bad-image", params: lastingly, inject: atPod(sim.BadImage), blocks: new("image")},
+	{name: "fail-mount", params: lastingly, inject: atPod(sim.FailMount), blocks: new("mount")},
+	{name: "stick-volume", params: lastingly, inject: stickVolume, blocks: new("attach")},
+	{name: "stop-node", params: lastingly, inject: atNode(sim.StopNode), sudden: true},
+	{name: "cordon", params: lastingly, inject: atNode(sim.Cordon)},
+	{name: "drain", params: lastingly, inject: atNode(sim.Drain)},
+	{name: "crash-operator", params: []param{writeParam}, inject: atWrite(sim.CrashOperator)},
+	{name: "lose-reply", params: []param{writeParam}, inject: atWrite(sim.LoseReply)},
+	{name: "conflict", params: []param{writeParam}, inject: atWrite(sim.Conflict)},
+	{name: "stop-operator", params: []param{spellParam}, inject: atOperator(sim.StopOperator), blinds: true},
+	{name: "freeze-cache", params: []param{kindParam, spellParam}, inject: freezeCache, blinds: true},
+	{name: "rewind-cache", params: []param{spellParam}, inject: atOperator(sim.RewindCache), blinds: true},
 }
+
+var instantly, lastingly = []param{instanceParam}, []param{instanceParam, lastsParam}
+
+func (v *verb) isFault() bool { return v.inject != nil || v.sudden }
 
 func verbNamed(name string) *verb {
 	if i := slices.IndexFunc(verbs, func(v verb) bool { return v.name == name }); i >= 0 {

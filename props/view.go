@@ -15,6 +15,7 @@ import (
 type view struct {
 	at            time.Duration
 	cluster       *model.Cluster
+	gone          bool
 	readiness     string
 	requests      []*model.OpsRequest
 	instances     []string
@@ -26,10 +27,10 @@ type view struct {
 
 func (j *judge) view() view {
 	v := view{
-		at: j.world.Elapsed(), cluster: j.cluster, readiness: j.readiness(), instances: j.instances(),
+		at: j.world.Elapsed(), cluster: j.cluster, readiness: j.readiness(), instances: j.instances(), gone: j.gone,
 		pods: j.world.Snapshot().Pods, database: j.database, disagreements: j.disagreements(),
 	}
-	if !j.anyStopped() {
+	if !j.anyStopped() && !j.terminating() {
 		v.reads = j.world.Read(j.cluster.Namespace, j.cluster.Name)
 	}
 	for _, r := range j.requests {
@@ -50,7 +51,11 @@ func (v view) String() string {
 		return ""
 	}
 	var text strings.Builder
-	fmt.Fprintf(&text, "  cluster %s: %s\n", v.cluster.Name, strings.TrimSuffix(string(v.cluster.Status.Phase)+": "+v.readiness, ": "))
+	status := strings.TrimSuffix(string(v.cluster.Status.Phase)+": "+v.readiness, ": ")
+	if v.gone {
+		status = "deleted"
+	}
+	fmt.Fprintf(&text, "  cluster %s: %s\n", v.cluster.Name, status)
 	for _, r := range v.requests {
 		fmt.Fprintf(&text, "  request %s: %s\n", r.Name, requestStatus(r))
 	}

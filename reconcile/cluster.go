@@ -29,15 +29,18 @@ func (c *Core) ReconcileCluster(ctx context.Context, req ctrl.Request) (ctrl.Res
 		}
 	}
 	p, err := c.newPass(cluster)
-	if err != nil {
-		return result(0, c.writeStatus(ctx, cluster, refused(cluster, err)))
+	if err == nil {
+		if err = p.load(ctx); err != nil && !errors.As(err, new(obstacle)) {
+			return result(0, err)
+		}
 	}
-	if err := p.load(ctx); err != nil {
-		return result(0, err)
+	if err != nil {
+		return result(pollAtRest, c.writeStatus(ctx, cluster, refused(cluster, err)))
 	}
 	err = p.converge(ctx)
+	p.diagnose(ctx)
 	status := p.status()
-	if writeErr := c.writeStatus(ctx, cluster, status); err == nil {
+	if writeErr := c.writeStatus(ctx, cluster, status); writeErr != nil {
 		err = writeErr
 	}
 	if slices.ContainsFunc(status.Components, func(c model.ComponentStatus) bool { return !c.Phase.Steady() }) {
@@ -54,7 +57,7 @@ type pass struct {
 	admin      engines.Admin
 	components []*component // in the order in which they start
 	site       engines.Site
-	clusterID  string
+	view       engines.View
 	// unreachable is why the database could not be asked, if it could not.
 	// Then no instance has a member, and that proves nothing.
 	unreachable error
@@ -96,7 +99,9 @@ func (p *pass) converge(ctx context.Context) (first error) {
 	}
 	for _, c := range p.components {
 		err := shared
-		if err == nil {
+		if c.spec.Stop {
+			err = p.stop(ctx, c)
+		} else if err == nil {
 			err = p.convergeComponent(ctx, c)
 		}
 		if err != nil && !stale(err) {
@@ -120,7 +125,7 @@ func (p *pass) observe(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	p.clusterID = view.ClusterID
+	p.view = view
 	for i, m := range view.Members {
 		if in := p.instance(m.Instance); in != nil {
 			in.member = &view.Members[i]
@@ -130,10 +135,7 @@ func (p *pass) observe(ctx context.Context) error {
 }
 
 func (p *pass) convergeComponent(ctx context.Context, c *component) error {
-	if c.spec.Stop {
-		return p.stop(ctx, c)
-	}
-	for _, step := range [...]func(context.Context, *component) error{p.clearAway, p.provide, p.join, p.retire, p.roll} {
+	for _, step := range [...]func(context.Context, *component) error{p.ensureBudget, p.clearAway, p.provide, p.join, p.retire, p.roll} {
 		if err := step(ctx, c); err != nil {
 			return err
 		}

@@ -36,6 +36,8 @@ func inSite(t *testing.T, cluster *model.Cluster, f func(site)) {
 	}))
 }
 
+func named(name string) metav1.ObjectMeta { return metav1.ObjectMeta{Namespace: "default", Name: name} }
+
 // settle also reads the cluster again.
 func (s site) settle(err error) {
 	s.t.Helper()
@@ -130,16 +132,64 @@ func TestMendsWhatIsDoneBehindItsBack(t *testing.T) {
 	inSite(t, newCluster(1, 2), func(s site) {
 		s.exec(`ALTER SYSTEM DROP BACKEND "db-be-1.db-be-headless.default.svc.cluster.local:9050" FORCE`)
 		s.exec(`ALTER SYSTEM ADD BACKEND "db-be-7.elsewhere:9050"`)
-		s.settle(s.Client().Delete(s.Context(), &corev1.Service{ObjectMeta: metav1.ObjectMeta{Namespace: "default", Name: "db-fe"}}))
+		s.settle(s.Client().Delete(s.Context(), &corev1.Service{ObjectMeta: named("db-fe")}))
 		database := s.Database("default", "db")
-		is(t, []any{s.readiness(), s.census()[2], database.Member("db-be-1").Alive, database.Member("db-be-7").Registered}, "[Running:  3 true true]")
+		is(t, []any{s.readiness(), s.census()[2], database.Member("db-be-1").Alive, database.Member("db-be-7").Registered},
+			"[Abnormal: db-be-7.elsewhere:9050, which is no instance of this cluster, is registered and not alive 3 true true]")
 	})
 }
 
 func TestLostPasswordIsNotReplaced(t *testing.T) {
 	inSite(t, newCluster(1, 1), func(s site) {
-		s.settle(s.Client().Delete(s.Context(), &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: "default", Name: "db-account-root"}}))
+		s.settle(s.Client().Delete(s.Context(), &corev1.Secret{ObjectMeta: named("db-account-root")}))
 		inOrder(t, s.readiness(), "restore Secret db-account-root")
+		s.edit(func(spec *model.ClusterSpec) { spec.Components[0].Stop, spec.Components[1].Stop = true, true })
+		is(t, s.cluster.Status.Phase, model.Stopped)
+	})
+}
+
+func TestLostDataIsReported(t *testing.T) {
+	inSite(t, newCluster(1, 2), func(s site) {
+		must(t, s.Write("default", "db"))
+		must(t, s.Client().Delete(s.Context(), &corev1.PersistentVolumeClaim{ObjectMeta: named("data-db-be-1")}))
+		s.settle(s.Client().Delete(s.Context(), &corev1.Pod{ObjectMeta: named("db-be-1")}))
+		inOrder(t, s.readiness(), "Abnormal: tablet", "of demo.single has no good replica")
+	})
+}
+
+func TestAnotherOwnersClaimIsLeftAlone(t *testing.T) {
+	inSite(t, newCluster(1, 1), func(s site) {
+		var claim corev1.PersistentVolumeClaim
+		must(t, s.Client().Get(s.Context(), client.ObjectKey{Namespace: "default", Name: "data-db-be-0"}, &claim))
+		claim.ObjectMeta, claim.Spec.VolumeName = named("data-db-be-1"), ""
+		must(t, s.Client().Create(s.Context(), &claim))
+		s.edit(func(spec *model.ClusterSpec) { spec.Component("be").Replicas = 2 })
+		inOrder(t, s.readiness(), "another owner has claim data-db-be-1")
+	})
+}
+
+func TestRenamingAComponentIsRefused(t *testing.T) {
+	inSite(t, newCluster(1, 1), func(s site) {
+		s.edit(func(spec *model.ClusterSpec) {
+			spec.Components[1].Name, spec.Components[1].Definition = "backend", "starrocks-be"
+		})
+		inOrder(t, s.readiness(), "Failed: claim data-db-be-0 holds data of component be")
+		is(t, s.census()[1], 2)
+	})
+}
+
+func TestForegroundDeletionUnderDoNotTerminateComesToRest(t *testing.T) {
+	cluster := newCluster(1, 1)
+	cluster.Spec.TerminationPolicy = model.DoNotTerminate
+	inSite(t, cluster, func(s site) {
+		deletions := 0
+		s.Observe(func(e sim.Entry) {
+			if _, isPod := e.Old.(*corev1.Pod); isPod && e.Verb == sim.VerbDelete {
+				deletions++
+			}
+		})
+		s.settle(s.Client().Delete(s.Context(), s.cluster, client.PropagationPolicy(metav1.DeletePropagationForeground)))
+		is(t, []any{s.cluster.Status.Phase, deletions}, "[Running 2]")
 	})
 }
 

@@ -22,6 +22,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/client-go/tools/events"
 	ctrl "sigs.k8s.io/controller-runtime"
@@ -79,7 +80,8 @@ func (c *Core) SetupWithManager(mgr ctrl.Manager) error {
 		Watches(&corev1.Pod{}, byLabel).
 		Watches(&corev1.PersistentVolumeClaim{}, byLabel).
 		Watches(&corev1.Service{}, byLabel).
-		Watches(&corev1.Secret{}, byLabel)
+		Watches(&corev1.Secret{}, byLabel).
+		Watches(&policyv1.PodDisruptionBudget{}, byLabel, builder.WithPredicates(predicate.GenerationChangedPredicate{}))
 	// The requests of one Cluster are reconciled together, as a queue.
 	requests := ctrl.NewControllerManagedBy(mgr).
 		Named("opsrequest").
@@ -120,15 +122,20 @@ var errStale = errors.New("the cache is behind")
 
 // stale reports whether err only says that the pass began from an old view.
 func stale(err error) bool {
-	return errors.Is(err, errStale) || apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err)
+	return errors.Is(err, errStale) || apierrors.IsConflict(err)
 }
+
+// An obstacle is an error that only a person can mend, so it is reported and polled, not retried.
+type obstacle string
+
+func (o obstacle) Error() string { return string(o) }
 
 // result asks for the next pass after the given time, or sooner if this one was stale.
 func result(after time.Duration, err error) (ctrl.Result, error) {
 	switch {
 	case stale(err):
-		return ctrl.Result{RequeueAfter: 100 * time.Millisecond}, nil
-	case err != nil:
+		return ctrl.Result{RequeueAfter: time.Second}, nil
+	case err != nil && !errors.As(err, new(obstacle)):
 		return ctrl.Result{}, err
 	}
 	return ctrl.Result{RequeueAfter: after}, nil

@@ -37,6 +37,12 @@ func (p *pass) provide(ctx context.Context, c *component) error {
 }
 
 func (p *pass) provideInstance(ctx context.Context, in *instance) error {
+	// An old spec, or an old list of claims, would bring back an instance that has left.
+	if in.pod == nil && (in.data() == nil || in.data().DeletionTimestamp == nil) {
+		if err := p.confirm(ctx, in.component); err != nil {
+			return err
+		}
+	}
 	if err := p.createClaims(ctx, in, false); err != nil {
 		return err
 	}
@@ -57,8 +63,8 @@ func (p *pass) provideInstance(ctx context.Context, in *instance) error {
 		return nil
 	}
 	pod := p.newPod(in)
-	if err := p.Client.Create(ctx, pod); err != nil {
-		return fmt.Errorf("create pod %s: %w", pod.Name, err)
+	if err := p.create(ctx, "pod", pod); err != nil {
+		return err
 	}
 	in.pod = pod
 	return nil
@@ -70,8 +76,8 @@ func (p *pass) createClaims(ctx context.Context, in *instance, founder bool) err
 			continue
 		}
 		claim := p.newClaim(in, volume, founder)
-		if err := p.Client.Create(ctx, claim); err != nil {
-			return fmt.Errorf("create claim %s: %w", claim.Name, err)
+		if err := p.create(ctx, "claim", claim); err != nil {
+			return err
 		}
 		in.setClaim(claim)
 	}

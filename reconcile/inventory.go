@@ -31,6 +31,8 @@ type instance struct {
 	pod       *corev1.Pod
 	claims    map[string]*corev1.PersistentVolumeClaim // by volume
 	member    *engines.Member
+	// trouble is what its node or its events say, where the pod itself does not.
+	trouble string
 }
 
 func newComponent(cluster *model.Cluster, described engines.Component) *component {
@@ -98,9 +100,12 @@ func (p *pass) load(ctx context.Context) error {
 		}
 	}
 	for i := range claims {
-		if in := p.instance(claims[i].Labels[model.LabelInstance]); in != nil {
-			in.setClaim(&claims[i])
+		in := p.instance(claims[i].Labels[model.LabelInstance])
+		if in == nil {
+			return obstacle(fmt.Sprintf("claim %s holds data of component %s, which is no longer in the spec; a component cannot be renamed or removed",
+				claims[i].Name, claims[i].Labels[model.LabelComponent]))
 		}
+		in.setClaim(&claims[i])
 	}
 	for _, c := range p.components {
 		for _, in := range c.instances {

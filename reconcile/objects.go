@@ -3,12 +3,11 @@ package reconcile
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
 	"encoding/json"
 	"fmt"
 	"hash/fnv"
 	"maps"
-	"slices"
+	"reflect"
 	"strconv"
 
 	corev1 "k8s.io/api/core/v1"
@@ -54,7 +53,10 @@ func (p *pass) meta(name string, labels map[string]string) metav1.ObjectMeta {
 
 func (p *pass) ownedMeta(name string, labels map[string]string) metav1.ObjectMeta {
 	meta := p.meta(name, labels)
-	meta.OwnerReferences = []metav1.OwnerReference{*metav1.NewControllerRef(p.cluster, model.GroupVersion.WithKind("Cluster"))}
+	// Under DoNotTerminate a foreground deletion would collect each new object again.
+	if p.cluster.DeletionTimestamp == nil {
+		meta.OwnerReferences = []metav1.OwnerReference{*metav1.NewControllerRef(p.cluster, model.GroupVersion.WithKind("Cluster"))}
+	}
 	return meta
 }
 
@@ -129,55 +131,25 @@ func (p *pass) newClaim(in *instance, volume model.VolumeSpec, founder bool) *co
 	return claim
 }
 
-// ensureShared provides the Secret and the Services.
-func (p *pass) ensureShared(ctx context.Context) error {
-	if err := p.ensureSecret(ctx); err != nil {
-		return err
+// create tells an object of ours that the cache lacks from someone else's of the same name.
+func (p *pass) create(ctx context.Context, kind string, obj client.Object) error {
+	err := p.Client.Create(ctx, obj)
+	if apierrors.IsAlreadyExists(err) {
+		existing := reflect.New(reflect.TypeOf(obj).Elem()).Interface().(client.Object)
+		if p.live().Get(ctx, client.ObjectKeyFromObject(obj), existing) != nil {
+			return errStale
+		}
+		return cmp.Or(p.checkOurs(kind, existing), errStale)
 	}
-	for _, c := range p.components {
-		selector := componentLabels(p.cluster, c.Name)
-		// Members must find each other before any of them is ready.
-		headless := corev1.ServiceSpec{Selector: selector, Ports: c.Ports, ClusterIP: corev1.ClusterIPNone, PublishNotReadyAddresses: true}
-		if err := p.ensureService(ctx, engines.HeadlessService(p.cluster, c.Name), headless); err != nil {
-			return err
-		}
-		if c.Voting {
-			if err := p.ensureService(ctx, engines.Service(p.cluster, c.Name), corev1.ServiceSpec{Selector: selector, Ports: c.Ports}); err != nil {
-				return err
-			}
-		}
+	if err != nil {
+		return fmt.Errorf("create %s %s: %w", kind, obj.GetName(), err)
 	}
 	return nil
 }
 
-func (p *pass) ensureSecret(ctx context.Context) error {
-	switch {
-	case p.site.Password != "":
-		return nil
-	case p.cluster.Status.ClusterID != "":
-		return fmt.Errorf("restore Secret %s: the database has its %s, and a new one would not open it", secretName(p.cluster), passwordKey)
+func (p *pass) checkOurs(kind string, obj client.Object) error {
+	if labels := obj.GetLabels(); labels[labelManagedBy] != managedBy || labels[model.LabelCluster] != p.cluster.Name {
+		return obstacle(fmt.Sprintf("another owner has %s %s; delete it, or rename the cluster", kind, obj.GetName()))
 	}
-	p.site.Password = rand.Text()
-	return p.Client.Create(ctx, &corev1.Secret{
-		ObjectMeta: p.meta(secretName(p.cluster), clusterLabels(p.cluster)),
-		Data:       map[string][]byte{"username": []byte("root"), passwordKey: []byte(p.site.Password)},
-	})
-}
-
-func (p *pass) ensureService(ctx context.Context, name string, want corev1.ServiceSpec) error {
-	var service corev1.Service
-	switch err := p.Client.Get(ctx, client.ObjectKey{Namespace: p.cluster.Namespace, Name: name}, &service); {
-	case apierrors.IsNotFound(err):
-		return p.Client.Create(ctx, &corev1.Service{ObjectMeta: p.ownedMeta(name, maps.Clone(want.Selector)), Spec: *want.DeepCopy()})
-	case err != nil:
-		return err
-	case service.Labels[labelManagedBy] != managedBy || service.Labels[model.LabelCluster] != p.cluster.Name:
-		return fmt.Errorf("another owner has Service %s; delete it, or rename the cluster", name)
-	}
-	samePorts := slices.EqualFunc(service.Spec.Ports, want.Ports, func(a, b corev1.ServicePort) bool { return a.Port == b.Port })
-	if samePorts && maps.Equal(service.Spec.Selector, want.Selector) && service.Spec.PublishNotReadyAddresses == want.PublishNotReadyAddresses {
-		return nil
-	}
-	service.Spec.Selector, service.Spec.Ports, service.Spec.PublishNotReadyAddresses = want.Selector, slices.Clone(want.Ports), want.PublishNotReadyAddresses
-	return p.Client.Update(ctx, &service)
+	return nil
 }

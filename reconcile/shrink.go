@@ -90,6 +90,9 @@ func (p *pass) makeRoom(ctx context.Context, in *instance) (room bool, err error
 		larger := *c.spec
 		larger.Replicas++
 		spare := p.cluster.Instances(&larger)[c.spec.Replicas]
+		if err := p.confirm(ctx, c); err != nil {
+			return false, err
+		}
 		p.event(p.cluster, corev1.EventTypeNormal, "Borrowing", fmt.Sprintf("Adding %s while %s is rebuilt: %s", spare, in.name, why))
 		return false, p.createClaims(ctx, p.instance(spare), false)
 	}

@@ -3,7 +3,6 @@ package reconcile
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"reflect"
 	"slices"
 	"strings"
@@ -28,8 +27,12 @@ func (p *pass) status() model.ClusterStatus {
 	if p.cluster.DeletionTimestamp != nil {
 		messages = append(messages, "spec.terminationPolicy DoNotTerminate is preventing deletion")
 	}
-	status := summary(p.cluster, clusterPhase(components), strings.Join(messages, "; "))
-	status.Components, status.ClusterID = components, cmp.Or(status.ClusterID, p.clusterID)
+	phase := clusterPhase(components)
+	if phase == model.Running && p.view.Problem != "" {
+		phase, messages = model.Abnormal, append(messages, p.view.Problem)
+	}
+	status := summary(p.cluster, phase, strings.Join(messages, "; "))
+	status.Components, status.ClusterID = components, cmp.Or(status.ClusterID, p.view.ClusterID)
 	return status
 }
 
@@ -80,17 +83,23 @@ func clusterPhase(components []model.ComponentStatus) model.Phase {
 
 func (p *pass) componentStatus(c *component) model.ComponentStatus {
 	status, before := model.ComponentStatus{Name: c.Name}, p.cluster.Status.Component(c.Name)
-	var unready, unfinished string
+	var blocked, unready []string
+	var unfinished string
 	for _, in := range c.instances {
 		reported := p.instanceStatus(in)
-		if status.Instances = append(status.Instances, reported); reported.Message != "" && (unready == "" || in.blocked() != "") {
-			unready = in.name + " " + reported.Message
+		if status.Instances = append(status.Instances, reported); in.blocked() != "" {
+			blocked = append(blocked, in.name+" "+in.blocked())
+		} else if reported.Message != "" {
+			unready = append(unready, in.name+" "+reported.Message)
 		}
 		if work := in.unfinished(); work != "" && unfinished == "" {
 			unfinished = in.name + " " + work
 		}
 	}
-	status.Message = cmp.Or(c.waiting, unready, unfinished)
+	// Causes come first. Instances that only wait for the same thing say so in their own status.
+	reasons := slices.Concat(blocked, []string{c.waiting}, slices.CompactFunc(unready, sameReason))
+	reasons = slices.DeleteFunc(reasons, func(reason string) bool { return reason == "" })
+	status.Message = cmp.Or(strings.Join(reasons[:min(len(reasons), maxReasons)], "; "), unfinished)
 	if status.Phase = c.phase(before.Phase, status.Message == ""); status.Phase.Steady() {
 		return status
 	}
@@ -104,6 +113,14 @@ func (p *pass) componentStatus(c *component) model.ComponentStatus {
 		}
 	}
 	return status
+}
+
+const maxReasons = 8
+
+func sameReason(a, b string) bool {
+	_, a, _ = strings.Cut(a, " ")
+	_, b, _ = strings.Cut(b, " ")
+	return a == b
 }
 
 func (c *component) phase(before model.Phase, done bool) model.Phase {
@@ -142,42 +159,6 @@ func (p *pass) instanceStatus(in *instance) model.InstanceStatus {
 		status.Message = p.whyNotReady(in)
 	}
 	return status
-}
-
-func (p *pass) whyNotReady(in *instance) string {
-	switch blocked := in.blocked(); {
-	case blocked != "":
-		return blocked
-	case in.pod != nil && in.pod.DeletionTimestamp != nil:
-		return "is terminating"
-	case in.pod != nil && !in.up():
-		return "is starting"
-	case p.unreachable != nil:
-		return fmt.Sprintf("waits for the database: %v", p.unreachable)
-	case in.pod == nil:
-		return "has no pod"
-	case in.member == nil:
-		return "is not a member of the database"
-	}
-	return "is not alive according to the database: " + cmp.Or(in.member.Problem, "no heartbeat yet")
-}
-
-// blocked returns what Kubernetes says is keeping the pod from running, if anything.
-func (in *instance) blocked() string {
-	if in.pod == nil {
-		return ""
-	}
-	for _, c := range in.pod.Status.Conditions {
-		if c.Type == corev1.PodScheduled && c.Status == corev1.ConditionFalse {
-			return "is " + c.Reason + ": " + c.Message
-		}
-	}
-	for _, c := range in.pod.Status.ContainerStatuses {
-		if waiting := c.State.Waiting; waiting != nil && waiting.Message != "" {
-			return "is in " + waiting.Reason + ": " + waiting.Message
-		}
-	}
-	return ""
 }
 
 // unfinished returns what is still to be done to the instance, if anything.

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -22,7 +23,7 @@ func (c *Core) terminate(ctx context.Context, cluster *model.Cluster) error {
 	if err := c.live().Get(ctx, client.ObjectKeyFromObject(cluster), cluster); err != nil || !terminating(cluster) {
 		return client.IgnoreNotFound(err)
 	}
-	kinds := []client.ObjectList{&corev1.PodList{}, &corev1.ServiceList{}}
+	kinds := []client.ObjectList{&corev1.PodList{}, &corev1.ServiceList{}, &policyv1.PodDisruptionBudgetList{}}
 	// Any other policy, even one that is misspelt, keeps the data.
 	if policy := cluster.Spec.TerminationPolicy; policy == model.Delete || policy == model.WipeOut {
 		kinds = append(kinds, &corev1.PersistentVolumeClaimList{}, &corev1.SecretList{})

@@ -9,6 +9,7 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -276,6 +277,28 @@ var realAnswers = map[string]func(bench, client.Client){
 		b.refused(c.Create(ctx, newConfigMap("a"), client.DryRunAll), "409 AlreadyExists already exists")
 		b.refused(c.Update(ctx, newConfigMap("b"), client.DryRunAll), "404 NotFound not found")
 	},
+	"eviction": func(b bench, c client.Client) {
+		budget := &policyv1.PodDisruptionBudget{ObjectMeta: named("p"), Spec: policyv1.PodDisruptionBudgetSpec{Selector: &metav1.LabelSelector{}}}
+		b.create(budget)
+		budget.Status = policyv1.PodDisruptionBudgetStatus{ObservedGeneration: 1, DisruptionsAllowed: 1}
+		b.must(c.Status().Update(ctx, budget))
+		first, second := newPod("a"), newPod("b")
+		for _, pod := range []*corev1.Pod{first, second} {
+			pod.Spec.NodeName = "node"
+			b.create(pod)
+			pod.Status.Phase = corev1.PodRunning
+			b.must(c.Status().Update(ctx, pod))
+		}
+		b.must(c.SubResource("eviction").Create(ctx, first, &policyv1.Eviction{}))
+		equal(b, "stays", b.exists(first) && b.exists(budget), true)
+		equal(b, "evicted", fmt.Sprintln(first.Status.Conditions[0].Reason, budget.Status.DisruptionsAllowed, len(budget.Status.DisruptedPods)), "EvictionByEvictionAPI 0 1\n")
+		evict := func() error {
+			return b.Clientset().CoreV1().Pods("default").EvictV1(ctx, &policyv1.Eviction{ObjectMeta: named("b")})
+		}
+		b.refused(evict(), "429 TooManyRequests Cannot evict pod as it would violate the pod's disruption budget.")
+		b.create(&policyv1.PodDisruptionBudget{ObjectMeta: named("q"), Spec: budget.Spec})
+		b.refused(evict(), "500  This pod has more than one PodDisruptionBudget, which the eviction subresource does not support.")
+	},
 	"namespace-rules": func(b bench, c client.Client) {
 		namespace, obj := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: "x"}}, newConfigMap("a")
 		obj.Namespace = "x"
@@ -310,9 +333,9 @@ func TestWhatIsNotSimulatedFailsByName(t *testing.T) {
 		c, pod := b.Client(), newPod("a")
 		b.create(pod)
 		for want, err := range map[string]error{
-			"server-side apply":    c.Apply(ctx, applycorev1.ConfigMap("a", "default"), client.FieldOwner("test")),
-			"eviction subresource": c.SubResource("eviction").Create(ctx, pod, pod),
-			"resize subresource":   c.SubResource("resize").Update(ctx, pod),
+			"server-side apply":   c.Apply(ctx, applycorev1.ConfigMap("a", "default"), client.FieldOwner("test")),
+			"binding subresource": c.SubResource("binding").Create(ctx, pod, pod),
+			"resize subresource":  c.SubResource("resize").Update(ctx, pod),
 		} {
 			equal(b, want, errors.Is(err, errors.ErrUnsupported), true)
 			b.contains(err.Error(), want)

@@ -90,6 +90,22 @@ func TestNodesFillUpAndEmpty(t *testing.T) {
 	})
 }
 
+func TestRoomIsHeldWhileVolumesAreProvisioned(t *testing.T) {
+	for seed := range uint64(30) {
+		inWorld(t, sim.Config{Seed: seed}, func(b bench) {
+			for _, name := range []string{"a", "b", "c", "d", "e", "f"} {
+				pod := newPod(name, name)
+				pod.Spec.Containers[0].Resources.Requests = corev1.ResourceList{corev1.ResourceCPU: resource.MustParse("60")}
+				b.create(newClaim(name), pod)
+			}
+			b.settle()
+			for _, pod := range b.Snapshot().Pods {
+				equal(b, pod.Name, pod.Status, "Running")
+			}
+		})
+	}
+}
+
 func TestVolumeIsZonalExclusiveAndProtected(t *testing.T) {
 	inWorld(t, sim.Config{}, func(b bench) {
 		claim, first, second := newClaim("data"), newPod("first", "data"), newPod("second", "data")

@@ -29,7 +29,7 @@ func Exec(mgr manager.Manager) engines.Exec {
 	o := hosted(mgr)
 	return func(ctx context.Context, namespace, pod, container string, command ...string) (string, error) {
 		output := make(chan string, 1)
-		err := o.Call(ctx, "exec "+pod, func(reply func(error)) {
+		err := o.Call(ctx, "exec "+pod, true, func(reply func(error)) {
 			o.Loop.Record(loop.Entry{Verb: VerbExec, Subject: pod, Detail: strings.Join(command, " ")})
 			if !o.Kubelet.Exec(client.ObjectKey{Namespace: namespace, Name: pod}, container, command, func(out string, err error) {
 				output <- out
@@ -55,7 +55,7 @@ func hosted(mgr manager.Manager) *host.Operator {
 
 // Connector returns the callback's own way to the databases. Time may pass during a statement.
 func (w *World) Connector() engines.Connector {
-	return sqlconn.Network{Loop: w.loop, Dial: w.kubelet.Dial, Call: func(ctx context.Context, key string, serve func(func(error))) error {
+	return sqlconn.Network{Loop: w.loop, Dial: w.kubelet.Dial, Call: func(ctx context.Context, key string, _ bool, serve func(func(error))) error {
 		return w.loop.Call(ctx, user, key, serve)
 	}}.Connector
 }

@@ -99,6 +99,8 @@ func equal[T comparable](tb testing.TB, what string, got, want T) {
 
 func named(name string) metav1.ObjectMeta { return metav1.ObjectMeta{Namespace: "default", Name: name} }
 
+func key(name string) client.ObjectKey { return client.ObjectKey{Namespace: "default", Name: name} }
+
 func newConfigMap(name string) *corev1.ConfigMap {
 	return &corev1.ConfigMap{ObjectMeta: named(name), Data: map[string]string{"a": "1"}}
 }

@@ -1,6 +1,7 @@
 package sim_test
 
 import (
+	"context"
 	"database/sql"
 	"errors"
 	"fmt"
@@ -166,7 +167,9 @@ func (b bench) ask(host string) string {
 	db := sql.OpenDB(connector)
 	defer db.Close()
 	var who string
-	if err := db.QueryRowContext(b.Context(), "SELECT who").Scan(&who); err != nil {
+	ctx, cancel := context.WithTimeout(b.Context(), time.Second)
+	defer cancel()
+	if err := db.QueryRowContext(ctx, "SELECT who").Scan(&who); err != nil {
 		return err.Error()
 	}
 	return who
@@ -221,7 +224,7 @@ func TestDiskFollowsItsClaim(t *testing.T) {
 			}
 		}
 		equal(b, "new", starts(func() { b.create(newClaim("data"), toyPod("a", "ok", "data")) }), "a 1")
-		equal(b, "crashed", starts(func() { b.must(b.CrashPod("default", "a")) }), "a 2")
+		equal(b, "crashed", starts(func() { b.must(b.Inject(sim.CrashPod(key("a")), 0)) }), "a 2")
 		equal(b, "new pod", starts(replace()), "a 3")
 		equal(b, "new claim", starts(replace(newClaim("data"))), "a 1")
 	})

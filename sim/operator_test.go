@@ -3,7 +3,6 @@ package sim_test
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"strconv"
 	"testing"
@@ -175,6 +174,15 @@ func TestMisbehaviourIsNamed(t *testing.T) {
 			go func() { select {} }()
 			return ctrl.Result{}, nil
 		}),
+		sim.ErrPanic: operator(func(context.Context, ctrl.Manager, *model.Cluster) (ctrl.Result, error) {
+			if time.Now().Second() == 0 {
+				panic("boom")
+			}
+			return ctrl.Result{}, nil
+		}),
+		sim.ErrFailing: operator(func(context.Context, ctrl.Manager, *model.Cluster) (ctrl.Result, error) {
+			return ctrl.Result{}, errors.New("no")
+		}),
 		errors.ErrUnsupported: {Operator: func(mgr ctrl.Manager) error { mgr.GetWebhookServer(); return nil }},
 	} {
 		config.Scheme, config.CRDs = scheme, model.CRDs()
@@ -183,15 +191,4 @@ func TestMisbehaviourIsNamed(t *testing.T) {
 			t.Errorf("got %v, want %v", err, want)
 		}
 	}
-}
-
-func TestPanicInReconcileIsTraced(t *testing.T) {
-	inWorld(t, operator(func(context.Context, ctrl.Manager, *model.Cluster) (ctrl.Result, error) { panic("boom") }), func(b bench) {
-		var last sim.Entry
-		b.Observe(func(e sim.Entry) { last = e })
-		b.create(newCluster("a"))
-		b.Advance(time.Second)
-		equal(b, "entry", fmt.Sprint(last), "operator/cluster/a: panic a: panic: boom [recovered]")
-		b.contains(last.Stack, "operator_test.go")
-	})
 }

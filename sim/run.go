@@ -59,6 +59,10 @@ var (
 	// ErrStuck means that a goroutine waited for something that the world cannot
 	// see, such as a mutex, for some seconds of real time.
 	ErrStuck = bubble.ErrStuck
+	// ErrPanic means that a reconcile panicked. The world goes on, as a manager would.
+	ErrPanic = errors.New("the operator panicked")
+	// ErrFailing means that nothing changes any more, and a reconcile still returns an error.
+	ErrFailing = errors.New("the operator keeps failing")
 	// ErrRestless means that the world did not come to rest.
 	ErrRestless = errors.New("the world does not come to rest")
 )
@@ -70,7 +74,7 @@ var (
 // Run works in a test or a plain program, and many may run in parallel.
 func Run(config Config, drive func(*World) error) error {
 	// Not variables: a stuck world is abandoned with its goroutines still alive.
-	failures := make(chan error, 3)
+	failures := make(chan error, 4)
 	report := func(err error) {
 		if err != nil {
 			failures <- err
@@ -86,6 +90,7 @@ func Run(config Config, drive func(*World) error) error {
 			}
 			report(drive(w))
 		}))
+		report(w.operator.panicked())
 	}))
 	// The first is the cause: a failed world also leaks, for one.
 	select {
@@ -112,7 +117,7 @@ func newWorld(b *bubble.Bubble, config Config) *World {
 	for i, model := range config.Engines {
 		w.kubelet.Simulations = append(w.kubelet.Simulations, model(engineWorld{w, l.Actor("database/" + strconv.Itoa(i))}))
 	}
-	w.operator = host.New(host.World{Loop: l, Store: s, Cluster: w.cluster, Kubelet: w.kubelet, Go: b.Go})
+	w.operator = newSupervisor(host.World{Loop: l, Store: s, Cluster: w.cluster, Kubelet: w.kubelet, Go: b.Go}, config)
 	return w
 }
 
@@ -138,13 +143,10 @@ func (w *World) start(config Config) error {
 			return fmt.Errorf("sim.Config: %w", err)
 		}
 	}
-	if config.Operator == nil {
-		return nil
-	}
-	return w.operator.Start(config.Operator, config.Manager)
+	return w.operator.start(w.operator.newProcess())
 }
 
 func (w *World) end() {
 	w.cancel()
-	w.operator.Stop()
+	w.operator.stop()
 }

@@ -41,7 +41,7 @@ const (
 	VerbQuery    = sqlconn.VerbQuery
 	VerbSQL      = sqlconn.VerbSQL
 	VerbExec     = "exec"
-	VerbFault    = "fault"
+	VerbFault    = loop.VerbFault
 	VerbError    = host.VerbError
 	VerbPanic    = host.VerbPanic
 )

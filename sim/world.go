@@ -11,7 +11,6 @@ import (
 
 	"github.com/driftsim/driftsim/sim/internal/bubble"
 	"github.com/driftsim/driftsim/sim/internal/clients"
-	"github.com/driftsim/driftsim/sim/internal/host"
 	"github.com/driftsim/driftsim/sim/internal/kube"
 	"github.com/driftsim/driftsim/sim/internal/kubelet"
 	"github.com/driftsim/driftsim/sim/internal/loop"
@@ -28,7 +27,8 @@ type World struct {
 	store    *store.Store
 	cluster  *kube.Cluster
 	kubelet  *kubelet.Kubelet
-	operator *host.Operator
+	operator *supervisor
+	healers  []func() // of the faults that last
 
 	ctx    context.Context
 	cancel context.CancelFunc
@@ -86,7 +86,8 @@ func (w *World) Await(limit time.Duration, done func() bool) bool {
 // Settle lets time pass until the world is at rest: nothing is under way, and
 // no object or database has changed for a minute, or for the operator's longest
 // pending requeue if that is longer. Polls and events are not changes.
-// After two virtual hours of changes it returns [ErrRestless].
+// After two virtual hours of changes it returns [ErrRestless], and at rest
+// with a reconcile that is still being retried, [ErrFailing].
 func (w *World) Settle() error {
 	limit := w.Elapsed() + settleLimit
 	for !w.wait(loop.Wait{Limit: settleLimit, Quiet: quiet}) {
@@ -94,6 +95,9 @@ func (w *World) Settle() error {
 		if last := w.loop.LastChange(); last.At > limit-settleLimit/2 || !w.loop.Idle() {
 			return fmt.Errorf("%w in %v; the last change was %v", ErrRestless, settleLimit, Entry(last))
 		}
+	}
+	if err := w.operator.current().Failing(); err != nil && w.operator.held == 0 {
+		return fmt.Errorf("%w: %w", ErrFailing, err)
 	}
 	return nil
 }
@@ -104,16 +108,4 @@ func (w *World) wait(wait loop.Wait) bool {
 		w.bubble.Abort()
 	}
 	return met
-}
-
-// CrashPod kills the processes of a pod, as SIGKILL would, and leaves the
-// kubelet to restart them. To have the pod replaced, delete it instead.
-func (w *World) CrashPod(namespace, name string) (err error) {
-	w.loop.Do(user, func() {
-		w.loop.RecordChange(loop.Entry{Verb: VerbFault, Subject: "Pod/" + name, Detail: "crash"})
-		if !w.kubelet.Crash(client.ObjectKey{Namespace: namespace, Name: name}) {
-			err = fmt.Errorf("pod %s/%s has no running container", namespace, name)
-		}
-	})
-	return err
 }

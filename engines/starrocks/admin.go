@@ -2,6 +2,7 @@ package starrocks
 
 import (
 	"context"
+	"slices"
 
 	"github.com/driftsim/driftsim/engines"
 	"github.com/driftsim/driftsim/engines/internal/mysqlwire"
@@ -14,20 +15,48 @@ type admin struct{ engines.Access }
 func (a admin) Observe(ctx context.Context, site *engines.Site) (view engines.View, err error) {
 	err = a.with(ctx, site, func(s *session) error {
 		backends, err := s.backends(ctx)
+		if err != nil {
+			return err
+		}
 		view.ClusterID = s.clusterID
-		for _, fe := range s.frontends {
-			if fe.Instance != "" {
-				view.Members = append(view.Members, fe.Member)
+		add := func(m engines.Member, address string) {
+			if m.Instance != "" {
+				view.Members = append(view.Members, m)
+			} else if !m.Alive {
+				view.Problem = address + ", which is no instance of this cluster, is registered and not alive"
 			}
 		}
+		for _, fe := range s.frontends {
+			add(a.checkAnswers(ctx, s, fe.Member), fe.address)
+		}
 		for _, be := range backends {
-			if be.Instance != "" {
-				view.Members = append(view.Members, be.Member)
-			}
+			add(be.Member, be.address)
+		}
+		// With a member down or draining, tablets are unhealthy for a known reason.
+		if view.Problem == "" && !slices.ContainsFunc(view.Members, func(m engines.Member) bool { return !m.Alive || m.Draining }) {
+			view.Problem, err = s.lostData(ctx)
 		}
 		return err
 	})
 	return view, err
+}
+
+// checkAnswers checks that a frontend takes a connection. One that hangs still answers
+// heartbeats and probes, so the Service goes on sending clients to it.
+func (a admin) checkAnswers(ctx context.Context, s *session, fe engines.Member) engines.Member {
+	if fe.Instance == "" || fe.Instance == s.instance || !s.working(fe) {
+		return fe
+	}
+	err, tried := s.failures[fe.Instance]
+	if !tried {
+		var conn *mysqlwire.Conn
+		if conn, err = mysqlwire.Open(ctx, a.Connector, address(s.host(s.fe, fe.Instance), queryPort), s.site.Password); err == nil {
+			conn.Close()
+			return fe
+		}
+	}
+	fe.Alive, fe.Problem = false, "it does not answer: "+err.Error()
+	return fe
 }
 
 // Initialize logs in with the empty password that root starts with.

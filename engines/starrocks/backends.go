@@ -100,7 +100,7 @@ func (s *session) checkStopBackend(ctx context.Context, instance string) error {
 }
 
 func (s *session) checkTablets(ctx context.Context, t table, stopping string, working map[string]bool) error {
-	rows, err := s.Query(ctx, "ADMIN SHOW REPLICA STATUS FROM "+t.quoted()+` WHERE STATUS = "OK"`, "TabletId", "BackendId")
+	rows, err := s.replicas(ctx, t, "OK")
 	if err != nil {
 		return err
 	}

@@ -15,7 +15,9 @@ import (
 type session struct {
 	*mysqlwire.Conn
 	site      *engines.Site
-	fe, be    string // the components
+	fe, be    string           // the components
+	instance  string           // the frontend
+	failures  map[string]error // of those tried before it
 	clusterID string
 	frontends []frontend
 }
@@ -23,18 +25,19 @@ type session struct {
 // open tries each ready frontend by its own name. The Service could lead to one
 // that was dropped or has founded a cluster of its own, since both stay ready.
 func (a admin) open(ctx context.Context, site *engines.Site, password string) (*session, error) {
-	s := &session{site: site}
+	s := &session{site: site, failures: map[string]error{}}
 	var err error
 	if s.fe, s.be, err = layout(site.Cluster); err != nil {
 		return nil, err
 	}
-	err = errors.New("no frontend is ready")
+	var tried []string
 	for _, in := range site.Instances {
 		if in.Component != s.fe || !in.Up {
 			continue
 		}
 		if s.Conn, err = mysqlwire.Open(ctx, a.Connector, address(s.host(s.fe, in.Name), queryPort), password); err == nil {
 			if err = s.readFrontends(ctx); err == nil {
+				s.instance = in.Name
 				return s, nil
 			}
 			s.Close()
@@ -42,9 +45,12 @@ func (a admin) open(ctx context.Context, site *engines.Site, password string) (*
 		if mysqlwire.Denied(err) && site.Cluster.Status.ClusterID == "" {
 			return nil, engines.ErrUninitialized
 		}
-		err = fmt.Errorf("no frontend reaches a leader; %s: %w", in.Name, err)
+		s.failures[in.Name], tried = err, append(tried, in.Name)
 	}
-	return nil, err
+	if tried == nil {
+		return nil, errors.New("no frontend is ready")
+	}
+	return nil, fmt.Errorf("no leader is reached through %s: %w", strings.Join(tried, " or "), err)
 }
 
 // with runs f in a session.

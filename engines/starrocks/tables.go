@@ -3,6 +3,7 @@ package starrocks
 import (
 	"context"
 	"fmt"
+	"strings"
 
 	"github.com/driftsim/driftsim/engines/internal/mysqlwire"
 )
@@ -20,8 +21,7 @@ func (t table) quoted() string { return mysqlwire.Name(t.database) + "." + mysql
 
 // tables lists every table that has tablets.
 func (s *session) tables(ctx context.Context) ([]table, error) {
-	// Otherwise a follower answers from its own, older, metadata.
-	if err := s.Exec(ctx, "SET forward_to_leader = true"); err != nil {
+	if err := s.askLeader(ctx); err != nil {
 		return nil, err
 	}
 	databases, err := s.Query(ctx, "SHOW DATABASES", "Database")
@@ -43,10 +43,12 @@ func (s *session) tables(ctx context.Context) ([]table, error) {
 				continue
 			}
 			t := table{database: database, name: row.Text(mysqlwire.First)}
-			if t.copies, err = s.copies(ctx, t); err != nil {
+			switch t.copies, err = s.copies(ctx, t); {
+			case err == nil:
+				tables = append(tables, t)
+			case !strings.Contains(err.Error(), "is not OLAP table"): // an external one has no tablets
 				return nil, err
 			}
-			tables = append(tables, t)
 		}
 	}
 	return tables, nil
@@ -87,4 +89,50 @@ func (s *session) fitStatistics(ctx context.Context, backends int) error {
 		}
 	}
 	return err
+}
+
+// lostData names a tablet that has no good replica, if there is one. A backend
+// that returns with an empty disk is alive, so the registry does not tell.
+func (s *session) lostData(ctx context.Context) (string, error) {
+	if err := s.askLeader(ctx); err != nil {
+		return "", err
+	}
+	totals, err := s.Query(ctx, "SHOW PROC '/statistic'", "UnhealthyTabletNum")
+	if err != nil || len(totals) == 0 || totals[len(totals)-1].Text("UnhealthyTabletNum") == "0" {
+		return "", err
+	}
+	tables, err := s.tables(ctx)
+	for _, t := range tables {
+		good, err := s.replicas(ctx, t, "OK")
+		if err != nil {
+			return "", err
+		}
+		dead, err := s.replicas(ctx, t, "DEAD")
+		if err != nil {
+			return "", err
+		}
+		readable := map[string]bool{}
+		for _, row := range good {
+			readable[row.Text("TabletId")] = true
+		}
+		for _, row := range dead {
+			if !readable[row.Text("TabletId")] {
+				return fmt.Sprintf("tablet %s of %v has no good replica", row.Text("TabletId"), t), nil
+			}
+		}
+	}
+	return "", err
+}
+
+// replicas always asks for one status, because the rows of missing replicas are short of columns.
+func (s *session) replicas(ctx context.Context, t table, status string) ([]mysqlwire.Row, error) {
+	return s.Query(ctx, "ADMIN SHOW REPLICA STATUS FROM "+t.quoted()+" WHERE STATUS = "+mysqlwire.String(status), "TabletId", "BackendId")
+}
+
+// askLeader keeps a follower from answering from its own, older, metadata.
+func (s *session) askLeader(ctx context.Context) error {
+	if leader, _ := s.leader(); leader.is(s.instance) {
+		return nil
+	}
+	return s.Exec(ctx, "SET forward_to_leader = true")
 }

@@ -65,7 +65,10 @@ type schedulingPolicy struct {
 }
 
 // manifestPaths turns the model's field names back into the manifest's.
-var manifestPaths = strings.NewReplacer("spec.components", "spec.componentSpecs", ".volumes[", ".volumeClaimTemplates[", "].size", "].spec.resources.requests.storage")
+var manifestPaths = strings.NewReplacer(
+	"spec.components", "spec.componentSpecs", ".volumes[", ".volumeClaimTemplates[",
+	"].size", "].spec.resources.requests.storage", "].storageClass", "].spec.storageClassName",
+)
 
 func (c *cluster) convert() (*model.Cluster, error) {
 	meta, err := c.Metadata.convert()

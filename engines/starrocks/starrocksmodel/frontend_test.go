@@ -57,7 +57,7 @@ func TestDroppedFollowerRunsOnAndCannotRestart(t *testing.T) {
 		s.has(s.sql("fe-2", "SHOW FRONTENDS"), "Internal error processing forward")
 		s.is(s.sql("fe-2", "SHOW PROC '/frontends'", "Role"), "FOLLOWER FOLLOWER FOLLOWER")
 		s.is(s.alter("ADD FOLLOWER", "fe-2"), "")
-		s.must(s.CrashPod("default", "fe-2"))
+		s.crash("fe-2")
 		s.Advance(time.Minute)
 		var pods corev1.PodList
 		s.must(s.Client().List(s.Context(), &pods))

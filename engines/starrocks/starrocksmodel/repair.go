@@ -24,6 +24,11 @@ func (r *replica) lost() bool {
 	return r.bad || r.backend.dropped || !r.backend.alive && r.backend.tolerance.stop == nil
 }
 
+// stable counts the replicas that are current and staying.
+func (t *tablet) stable() int {
+	return count(t.replicas, func(r *replica) bool { return !r.lost() && r.version == t.version && !r.backend.decommissioned })
+}
+
 // checkTablets is one round of TabletChecker and TabletScheduler.
 func (c *cluster) checkTablets() {
 	s := &scheduler{cluster: c, load: map[*backendEntry]int{}}
@@ -56,7 +61,7 @@ func (s *scheduler) lighter(a, b *backendEntry) int { return cmp.Compare(s.load[
 func (s *scheduler) check(t *tablet) bool {
 	copies := t.table.copies
 	live := count(t.replicas, func(r *replica) bool { return !r.lost() })
-	stable := count(t.replicas, func(r *replica) bool { return !r.lost() && r.version == t.version && !r.backend.decommissioned })
+	stable := t.stable()
 	behind := first(t.replicas, func(r *replica) bool {
 		return !r.lost() && r.version < t.version && r.backend.alive && s.serving(r.backend) != nil
 	})

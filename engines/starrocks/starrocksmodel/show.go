@@ -19,6 +19,8 @@ var (
 		ErrMsg Version Status DataTotalCapacity DataUsedPct CpuCores NumRunningQueries MemUsedPct CpuUsedPct DataCacheMetrics Location`)
 	partitionColumns = strings.Fields(`PartitionId PartitionName VisibleVersion VisibleVersionTime VisibleVersionHash State PartitionKey
 		Range DistributionKey Buckets ReplicationNum StorageMedium CooldownTime LastConsistencyCheckTime DataSize IsInMemory RowCount`)
+	statisticColumns = strings.Fields(`DbId DbName TableNum PartitionNum IndexNum TabletNum ReplicaNum UnhealthyTabletNum
+		InconsistentTabletNum CloningTabletNum ErrorStateTabletNum`)
 	replicaColumns = strings.Fields(`TabletId ReplicaId BackendId Version LastFailedVersion LastSuccessVersion CommittedVersion
 		SchemaHash VersionNum IsBad IsSetBadForce State Status`)
 )
@@ -91,6 +93,24 @@ func showBackends(_ *frontend, c *cluster, _ []string) (engines.Rows, error) {
 	}
 	slices.SortFunc(rows.Values, func(a, b []string) int { return strings.Compare(a[1], b[1]) })
 	return rows, nil
+}
+
+// showStatistic gives the last row of StatisticProcDir, the totals.
+func showStatistic(_ *frontend, c *cluster, _ []string) (engines.Rows, error) {
+	var tablets, replicas, unhealthy, cloning int
+	for _, t := range c.tables {
+		tablets += len(t.tablets)
+		cloning += count(t.tablets, func(t *tablet) bool { return t.cloning })
+		for _, tablet := range t.tablets {
+			if replicas += len(tablet.replicas); tablet.stable() != t.copies || len(tablet.replicas) != t.copies {
+				unhealthy++
+			}
+		}
+	}
+	tables := itoa(len(c.tables))
+	return engines.Rows{Columns: statisticColumns, Values: [][]string{
+		{"Total", itoa(len(c.databases)), tables, tables, tables, itoa(tablets), itoa(replicas), itoa(unhealthy), "0", itoa(cloning), "0"},
+	}}, nil
 }
 
 func showDatabases(_ *frontend, c *cluster, _ []string) (engines.Rows, error) {

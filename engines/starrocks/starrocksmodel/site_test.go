@@ -144,6 +144,10 @@ func (s site) alter(action, pod string, suffix ...string) string {
 	return s.sql(s.leaders()[0], fmt.Sprintf("ALTER SYSTEM %s %q %s", action, host(pod)+port, strings.Join(suffix, "")))
 }
 
+func (s site) crash(pod string) {
+	s.must(s.Inject(sim.CrashPod(client.ObjectKey{Namespace: "default", Name: pod}), 0))
+}
+
 func (s site) member(pod string) model.Member {
 	d := s.Database("default", "db")
 	return d.Member(pod)

@@ -66,6 +66,7 @@ var statements = []statement{
 	query(`SHOW FRONTENDS`, showFrontends),
 	query(`SHOW BACKENDS`, showBackends),
 	localQuery(`SHOW PROC ['"]/frontends['"]`, showOwnFrontends),
+	localQuery(`SHOW PROC ['"]/statistic['"]`, showStatistic),
 	localQuery(`SHOW DATABASES`, showDatabases),
 	localQuery(`SHOW (FULL )?TABLES FROM <name>`, showTables),
 	localQuery(`SHOW PARTITIONS FROM <name>\.<name>`, showPartitions),

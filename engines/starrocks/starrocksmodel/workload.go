@@ -8,6 +8,7 @@ import (
 
 	"github.com/go-sql-driver/mysql"
 
+	"github.com/driftsim/driftsim/engines"
 	"github.com/driftsim/driftsim/model"
 )
 
@@ -74,6 +75,8 @@ func (s *simulation) Read(namespace, name string) []model.Read {
 		var refusal *mysql.MySQLError
 		if reads[i].Rows, err = d.countRows(t.name); errors.As(err, &refusal) {
 			reads[i].Error = fmt.Sprintf("ERROR %d (%s): %s", refusal.Number, refusal.SQLState[:], refusal.Message)
+		} else if errors.Is(err, engines.ErrNoAnswer) {
+			reads[i].Error = "no answer"
 		} else if err != nil {
 			reads[i].Error = fmt.Sprintf("ERROR 2003 (HY000): Can't connect to MySQL server on '%s:%d'", d.service, queryPort)
 		}

@@ -49,6 +49,9 @@ func Load(paths []string) (*Input, error) {
 }
 
 func (in *Input) add(path string, data []byte) error {
+	if len(bytes.TrimSpace(data)) == 0 {
+		return errors.New("the file is empty")
+	}
 	var manifests kubeblocks.Manifests
 	if plan, err := props.ParsePlan(data); err == nil {
 		in.Plan, manifests.Clusters = &plan, []*model.Cluster{plan.Cluster}

@@ -114,6 +114,7 @@ func (a overlookingAdmin) Observe(ctx context.Context, site *engines.Site) (engi
 	if err != nil {
 		return view, err
 	}
+	view.Problem = "" // nor does it ask about data
 	components, err := a.engine.Components(site.Cluster)
 	view.Members = slices.DeleteFunc(view.Members, func(m engines.Member) bool {
 		spec, _ := site.Cluster.ParseInstance(m.Instance)

@@ -17,6 +17,23 @@ steps:
   - stop *
   - start *
   - request {"type":"Restart","preconditionDeadlineSeconds":30,"components":[{"name":"fe"}]} next=0s
+  - oom be[0]
+  - fail-pod be[1]
+  - hang fe[0] 10s
+  - drop-dns fe[1] 10s
+  - bad-image be[0] 1m
+  - fail-mount be[0] 1m
+  - stick-volume be[1] held
+  - stop-node be[0] 2m
+  - cordon fe[0] held
+  - drain fe[1] 1h
+  - crash-operator 2
+  - lose-reply 1
+  - conflict 3
+  - stop-operator 30s
+  - freeze-cache Pod 1m
+  - rewind-cache 20s
+  - delete Halt
 cluster:
   metadata:
     name: db

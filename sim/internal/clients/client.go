@@ -4,10 +4,13 @@ package clients
 import (
 	"context"
 	"slices"
+	"strconv"
 
+	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/watch"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/fake"
 	"sigs.k8s.io/controller-runtime/pkg/client/interceptor"
@@ -80,7 +83,10 @@ func (a API) interceptors() interceptor.Funcs {
 		SubResourceGet: func(_ context.Context, _ client.Client, sub string, _, _ client.Object, _ ...client.SubResourceGetOption) error {
 			return store.Unsupported("reading the " + sub + " subresource")
 		},
-		SubResourceCreate: func(_ context.Context, _ client.Client, sub string, _, _ client.Object, _ ...client.SubResourceCreateOption) error {
+		SubResourceCreate: func(ctx context.Context, _ client.Client, sub string, obj, body client.Object, _ ...client.SubResourceCreateOption) error {
+			if eviction, ok := body.(*policyv1.Eviction); ok && sub == "eviction" {
+				return a.evict(ctx, client.ObjectKeyFromObject(obj), eviction)
+			}
 			return store.Unsupported("the " + sub + " subresource")
 		},
 		SubResourceApply: func(context.Context, client.Client, string, runtime.ApplyConfiguration, ...client.SubResourceApplyOption) error {
@@ -145,7 +151,7 @@ func (a API) list(ctx context.Context, list client.ObjectList, opts *client.List
 		if err := filter.Check(k); err != nil {
 			return err
 		}
-		list.SetResourceVersion(a.Store.Version())
+		list.SetResourceVersion(strconv.FormatUint(a.Store.Version(), 10))
 		return k.CopyOutList(filter.Pick(k, a.Store.Table(k)), list)
 	})
 }
@@ -153,6 +159,12 @@ func (a API) list(ctx context.Context, list client.ObjectList, opts *client.List
 func (a API) delete(ctx context.Context, obj client.Object, opts metav1.DeleteOptions) error {
 	return a.call(ctx, "delete", obj.GetName(), obj, func(k *store.Kind) error {
 		return a.Store.Delete(k, client.ObjectKeyFromObject(obj), opts)
+	})
+}
+
+func (a API) evict(ctx context.Context, pod client.ObjectKey, eviction *policyv1.Eviction) error {
+	return a.Gate(ctx, Call{"evict", "Pod", pod.Name}, func() error {
+		return a.Store.Evict(pod, ptr.Deref(eviction.DeleteOptions, metav1.DeleteOptions{}))
 	})
 }
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 
+	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/watch"
@@ -32,6 +33,11 @@ func (a API) react(action clienttesting.Action) (handled bool, result runtime.Ob
 	ctx, t := context.Background(), tracker{a, action.GetSubresource()}
 	if resource := action.GetResource().Resource; resource == "version" || resource == "group" || resource == "resource" {
 		return false, nil, nil // discovery, which the fake answers from its own fields
+	}
+	if create, ok := action.(clienttesting.CreateActionImpl); ok && t.subresource == "eviction" {
+		if eviction, ok := create.Object.(*policyv1.Eviction); ok {
+			return true, eviction, a.evict(ctx, client.ObjectKey{Namespace: create.Namespace, Name: eviction.Name}, eviction)
+		}
 	}
 	if t.subresource != "" && t.subresource != "status" {
 		return true, nil, store.Unsupported("the " + t.subresource + " subresource")

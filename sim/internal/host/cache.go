@@ -135,7 +135,7 @@ func (c *cache) IndexField(_ context.Context, obj client.Object, field string, v
 func (c *cache) GetInformer(_ context.Context, obj client.Object, _ ...ctrlcache.InformerGetOption) (ctrlcache.Informer, error) {
 	// A source would retry for ever, so a kind that is not served ends the world at once.
 	if _, err := c.operator.Store.Of(obj); err != nil {
-		c.operator.fail(fmt.Errorf("the operator watches %T: %w", obj, err))
+		c.operator.Fail(fmt.Errorf("the operator watches %T: %w", obj, err))
 	}
 	inf, err := c.informer(obj)
 	if err != nil {

@@ -2,9 +2,12 @@ package host
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"maps"
 	"reflect"
 	"runtime/debug"
+	"slices"
 
 	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
@@ -57,10 +60,36 @@ func (t traced) Reconcile(ctx context.Context, req reconcile.Request) (result re
 			err = fmt.Errorf("panic: %v [recovered]", value)
 			entry.Verb, entry.Stack = VerbPanic, string(debug.Stack())
 		}
-		if err != nil && ctx.Err() == nil {
-			entry.Detail = err.Error()
-			t.operator.Loop.Post(actor, func() { t.operator.Loop.Record(entry) })
+		if ctx.Err() == nil {
+			t.operator.Loop.Post(actor, func() { t.operator.ended(entry, err) })
 		}
 	}()
 	return t.inner.Reconcile(context.WithValue(ctx, actorKey{}, actor), req)
+}
+
+// ended notes the outcome of a reconcile. The operator's logs are discarded, so nothing else would tell.
+func (o *Operator) ended(entry loop.Entry, err error) {
+	if delete(o.failing, entry.Actor); err == nil {
+		return
+	}
+	entry.Detail = err.Error()
+	o.Loop.Record(entry)
+	err = fmt.Errorf("%s: %w", entry.Actor, err)
+	if !errors.Is(err, reconcile.TerminalError(nil)) {
+		o.failing[entry.Actor] = err
+	}
+	if entry.Verb == VerbPanic && o.Panic == nil {
+		o.Panic = fmt.Errorf("%w\n\n%s", err, entry.Stack)
+	}
+	if errors.Is(err, errors.ErrUnsupported) {
+		o.Loop.Fail(err) // no retry will mend it
+	}
+}
+
+// Failing returns the errors of the reconciles that are being retried.
+func (o *Operator) Failing() (err error) {
+	for _, actor := range slices.Sorted(maps.Keys(o.failing)) {
+		err = errors.Join(err, o.failing[actor])
+	}
+	return err
 }

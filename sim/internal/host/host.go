@@ -38,6 +38,7 @@ type World struct {
 	Store   *store.Store
 	Cluster *kube.Cluster
 	Kubelet *kubelet.Kubelet
+	Faults  *Faults
 	// Go starts a goroutine whose panic reaches the caller of sim.Run.
 	Go func(func()) <-chan struct{}
 }
@@ -50,6 +51,12 @@ type Operator struct {
 	cache   *cache
 	direct  client.WithWatch
 	elected chan struct{}
+	failing map[string]error // by actor
+	// Panic is the first in a reconcile, with its stack.
+	Panic error
+	// missed are the writes up to version missedAt that its cache starts without.
+	missed   []store.Change
+	missedAt uint64
 
 	mu        sync.Mutex
 	runnables []manager.Runnable // added, and not yet started
@@ -60,7 +67,10 @@ type Operator struct {
 
 // New returns an operator that has yet to start.
 func New(w World) *Operator {
-	o := &Operator{World: w, elected: make(chan struct{})}
+	o := &Operator{World: w, elected: make(chan struct{}), failing: map[string]error{}}
+	if w.Faults.Missed != nil {
+		o.missed, o.missedAt, w.Faults.Missed = w.Faults.Missed(), w.Store.Version(), nil
+	}
 	o.ctx, o.cancel = context.WithCancel(context.Background())
 	o.direct = clients.API{Store: w.Store, Gate: o.gate}.Client()
 	o.cache = newCache(o)
@@ -114,14 +124,15 @@ func (o *Operator) launch() {
 	for _, r := range o.runnables {
 		o.running = append(o.running, o.Go(func() {
 			if err := r.Start(o.ctx); err != nil && o.ctx.Err() == nil {
-				o.fail(fmt.Errorf("the operator's manager stopped: %w", err))
+				o.Fail(fmt.Errorf("the operator's manager stopped: %w", err))
 			}
 		}))
 	}
 	o.runnables = nil
 }
 
-func (o *Operator) fail(err error) { o.Loop.Post(Actor, func() { o.Loop.Fail(err) }) }
+// Fail ends the world with err. Any goroutine may call it.
+func (o *Operator) Fail(err error) { o.Loop.Post(Actor, func() { o.Loop.Fail(err) }) }
 
 // Stop ends the operator and waits for it, so that the clock still moves for a
 // reconcile that sleeps. What outlasts the wait is reported as a leak.
@@ -139,21 +150,6 @@ func (o *Operator) Stop() {
 			return
 		}
 	}
-}
-
-type actorKey struct{}
-
-// Call parks the calling goroutine until the loop has run serve and serve has replied.
-func (o *Operator) Call(ctx context.Context, key string, serve func(reply func(error))) error {
-	actor, ok := ctx.Value(actorKey{}).(string)
-	if !ok {
-		actor = Actor
-	}
-	return o.Loop.Call(ctx, actor, key, serve)
-}
-
-func (o *Operator) gate(ctx context.Context, call clients.Call, serve func() error) error {
-	return o.Call(ctx, call.Verb+" "+call.Kind+" "+call.Name, func(reply func(error)) { reply(serve()) })
 }
 
 type noREST struct{}

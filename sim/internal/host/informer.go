@@ -20,6 +20,7 @@ type informer struct {
 	synced            chan struct{}
 	objects           store.Table
 	inFlight          []store.Change
+	behind            *loop.Timer // pending while it serves an old list
 	handlers, joining []*registration
 }
 
@@ -46,6 +47,16 @@ func (inf *informer) listAndWatch() {
 	for _, obj := range o.Store.Table(k).In("") {
 		inf.objects.Apply(store.Change{New: obj})
 	}
+	// A list from an API server that is behind: undo what it has missed, and deliver that late.
+	for _, change := range slices.Backward(o.missed) {
+		if change.Kind == k && k.LastWrite() <= o.missedAt {
+			inf.objects.Apply(store.Change{Old: change.New, New: change.Old})
+			inf.inFlight = slices.Insert(inf.inFlight, 0, change)
+		}
+	}
+	if len(inf.inFlight) > 0 {
+		inf.behind = inf.actor.After(inf.actor.Between(time.Second, 10*time.Second), inf.coalesce)
+	}
 	o.Store.Subscribe(func(change store.Change) {
 		if change.Kind == k && o.ctx.Err() == nil {
 			inf.inFlight = append(inf.inFlight, change)
@@ -55,8 +66,35 @@ func (inf *informer) listAndWatch() {
 	close(inf.synced)
 }
 
+// coalesce replaces the writes in flight by one for each object, and delivers those.
+func (inf *informer) coalesce() {
+	var merged []store.Change
+	for _, change := range inf.inFlight {
+		i := slices.IndexFunc(merged, func(m store.Change) bool {
+			return m.New != nil && change.Old != nil && m.New.GetUID() == change.Old.GetUID()
+		})
+		switch {
+		case i < 0:
+			merged = append(merged, change)
+		case merged[i].Old == nil && change.New == nil:
+			merged = slices.Delete(merged, i, i+1)
+		case change.New == nil:
+			merged[i] = change
+		default:
+			merged[i].New = change.New
+		}
+	}
+	inf.inFlight = merged
+	for range merged {
+		inf.actor.After(0, inf.deliver)
+	}
+}
+
 // deliver applies the oldest write that has not arrived yet.
 func (inf *informer) deliver() {
+	if len(inf.inFlight) == 0 || inf.behind.Pending() || inf.cache.operator.Faults.Frozen[inf.kind.Kind] > 0 {
+		return
+	}
 	change := inf.inFlight[0]
 	inf.inFlight = inf.inFlight[1:]
 	inf.objects.Apply(change)

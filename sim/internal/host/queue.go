@@ -65,7 +65,7 @@ func (q *queue) add(req reconcile.Request, it *item) {
 
 func (q *queue) schedule() {
 	q.length.Store(int64(len(q.ready)))
-	if len(q.ready) > 0 && q.idle > 0 && !q.dispatch.Pending() {
+	if len(q.ready) > 0 && q.idle > 0 && !q.dispatch.Pending() && !q.ShuttingDown() {
 		q.dispatch = q.operator.Loop.Actor(q.name).After(0, q.handOut)
 	}
 }
@@ -112,9 +112,11 @@ func (q *queue) Add(req reconcile.Request) { q.AddAfter(req, 0) }
 func (q *queue) AddAfter(req reconcile.Request, d time.Duration) {
 	q.post(req, func(it *item) {
 		l := q.operator.Loop
-		if d <= 0 {
+		switch {
+		case q.ShuttingDown():
+		case d <= 0:
 			q.add(req, it)
-		} else if !it.later.Pending() || l.Now()+d < it.later.At() {
+		case !it.later.Pending() || l.Now()+d < it.later.At():
 			it.later.Stop()
 			it.later = l.Actor(q.name).Poll(d, func() {
 				q.add(req, it)

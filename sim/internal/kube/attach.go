@@ -16,11 +16,12 @@ import (
 // An attachment is the state of a volume that is attached or wanted. Disks are
 // ReadWriteOnce: one node has it at a time, and pods on others wait.
 type attachment struct {
-	volume   string
-	node     string // empty while detached
-	attached bool
-	busy     bool // an attach or a detach is under way
-	users    []*user
+	volume    string
+	node      string // empty while detached
+	attached  bool
+	busy      bool // an attach or a detach is under way
+	detaching bool // a detach has begun and is stuck
+	users     []*user
 }
 
 type user struct {
@@ -59,7 +60,7 @@ func (v *Volumes) advance(a *attachment) {
 	local := func(u *user) bool { return u.pod.Spec.NodeName == a.node }
 	switch {
 	case a.busy:
-	case a.attached && slices.ContainsFunc(a.users, local):
+	case a.attached && !a.detaching && slices.ContainsFunc(a.users, local):
 		if v.disks[a.volume] == nil {
 			v.disks[a.volume] = new(engines.Disk)
 		}
@@ -68,6 +69,11 @@ func (v *Volumes) advance(a *attachment) {
 				u.mounted = nil
 				mounted(v.disks[a.volume])
 			}
+		}
+	case v.stuck[a.volume] > 0 && (a.attached || len(a.users) > 0):
+		a.detaching = a.attached
+		for _, u := range a.users {
+			v.PodEvent(u.pod, "kubelet", corev1.EventTypeWarning, "FailedMount", fmt.Sprintf("MountVolume.WaitForAttach failed for volume %q : %s", a.volume, a.why()))
 		}
 	case a.attached:
 		v.operate(a, func(va *storagev1.VolumeAttachment) {
@@ -88,6 +94,23 @@ func (v *Volumes) advance(a *attachment) {
 	}
 }
 
+func (a *attachment) why() string {
+	if a.detaching {
+		return "volume attachment is being deleted"
+	}
+	return "timed out waiting for external-attacher of " + Driver + " CSI driver to attach volume"
+}
+
+// Stick keeps a volume from being attached or detached, until heal is called.
+func (v *Volumes) Stick(volume string) (heal func()) {
+	v.stuck[volume]++
+	return func() {
+		if v.stuck[volume]--; v.attachments[volume] != nil {
+			v.advance(v.attachments[volume])
+		}
+	}
+}
+
 // operate attaches a detached volume, or detaches an attached one, and then
 // has report say so in the API.
 func (v *Volumes) operate(a *attachment, report func(*storagev1.VolumeAttachment)) {
@@ -97,7 +120,7 @@ func (v *Volumes) operate(a *attachment, report func(*storagev1.VolumeAttachment
 			report(va)
 		}
 		if a.busy, a.attached = false, !a.attached; !a.attached {
-			a.node = ""
+			a.node, a.detaching = "", false
 		}
 		v.advance(a)
 	})

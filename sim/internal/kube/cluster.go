@@ -1,5 +1,6 @@
 // Package kube is Kubernetes' control plane beyond the API server: the
-// scheduler, the volume controllers, the garbage collector and events. Each is
+// scheduler, the controllers of volumes, nodes and budgets, the garbage
+// collector and events. Each is
 // a callback in the event loop that reacts to the store.
 package kube
 
@@ -14,8 +15,9 @@ import (
 type Cluster struct {
 	Loop  *loop.Loop
 	Store *store.Store
-	// Volumes is nil until StartControllers.
+	// Volumes and Nodes are nil until StartControllers.
 	Volumes *Volumes
+	Nodes   *Nodes
 
 	events map[eventKey]string // the name of the Event that a repeat counts on
 }
@@ -29,7 +31,8 @@ func New(l *loop.Loop, s *store.Store) *Cluster {
 func (c *Cluster) StartControllers() {
 	startCollector(c)
 	startScheduler(c)
-	c.Volumes = startVolumes(c)
+	startBudgets(c)
+	c.Volumes, c.Nodes = startVolumes(c), startNodes(c)
 }
 
 // A worklist runs work once for each key added, some time after it was added.

@@ -2,6 +2,7 @@ package kube
 
 import (
 	"cmp"
+	"fmt"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -24,8 +25,7 @@ func (c *Cluster) Event(e corev1.Event) {
 		return
 	}
 	// Resource versions only grow, so with padding names sort by age.
-	version := c.Store.Version()
-	e.Name = e.InvolvedObject.Name + "." + "0000000000"[min(len(version), 10):] + version
+	e.Name = fmt.Sprintf("%s.%010d", e.InvolvedObject.Name, c.Store.Version())
 	e.Count, e.FirstTimestamp, e.LastTimestamp = 1, store.Now(), store.Now()
 	if store.TryAdd(c.Store, &e) == nil { // a terminating namespace refuses it
 		c.events[key] = e.Name

@@ -27,6 +27,7 @@ type placement struct {
 	affinity  nodeaffinity.RequiredNodeAffinity
 	volumes   []*corev1.PersistentVolume
 	unbound   []*corev1.PersistentVolumeClaim
+	assumed   string
 	// The domains that the pod's affinity terms put it in, keep it from, or would rather it avoided.
 	required, forbidden, avoided []domains
 }
@@ -48,7 +49,7 @@ func requests(pod *corev1.Pod) corev1.ResourceList {
 // newPlacement also returns the problem, if there is one that no node would solve.
 func (s *scheduler) newPlacement(pod *corev1.Pod, nodes []*corev1.Node) (*placement, string) {
 	p := &placement{scheduler: s, pod: pod, nodes: nodes, requests: requests(pod), affinity: nodeaffinity.GetRequiredNodeAffinity(pod)}
-	for _, name := range Claims(pod) {
+	for _, name := range store.Claims(pod) {
 		switch claim := store.Find[*corev1.PersistentVolumeClaim](s.Store, pod.Namespace, name); {
 		case claim == nil:
 			return nil, fmt.Sprintf("persistentvolumeclaim %q not found", name)
@@ -152,7 +153,7 @@ func (p *placement) shortages(node *corev1.Node) (reasons []string) {
 	return reasons
 }
 
-// score prefers the node that a claim is already being provisioned for, then
+// score prefers the node that its claims were provisioned for, then
 // one that the pod would not rather avoid, then an empty one.
 func (p *placement) score(node *corev1.Node) int {
 	score := -len(p.scheduler.usage(node.Name).pods)
@@ -161,10 +162,8 @@ func (p *placement) score(node *corev1.Node) int {
 			score -= 1_000
 		}
 	}
-	for _, claim := range p.unbound {
-		if claim.Annotations[volume.AnnSelectedNode] == node.Name {
-			score += 1_000_000
-		}
+	if node.Name == p.assumed {
+		score += 1_000_000
 	}
 	return score
 }

@@ -27,6 +27,8 @@ type scheduler struct {
 	todo    *worklist[client.ObjectKey]
 	waiting []client.ObjectKey // pods that did not fit, or whose claims are being provisioned
 	nodes   map[string]*usage
+	// assumed has the node that holds room for a pod while its volumes are provisioned.
+	assumed map[types.UID]string
 }
 
 // usage is what is placed on one node.
@@ -36,7 +38,7 @@ type usage struct {
 }
 
 func startScheduler(c *Cluster) {
-	s := &scheduler{Cluster: c, actor: c.Loop.Actor("scheduler"), nodes: map[string]*usage{}}
+	s := &scheduler{Cluster: c, actor: c.Loop.Actor("scheduler"), nodes: map[string]*usage{}, assumed: map[types.UID]string{}}
 	s.todo = newWorklist(s.actor, s.schedule)
 	c.Store.Subscribe(s.observe)
 }
@@ -47,7 +49,10 @@ func (s *scheduler) observe(c store.Change) {
 		if c.Old == nil && obj.Spec.NodeName == "" || c.Old != nil && c.Old.GetGeneration() != obj.Generation {
 			s.todo.add(client.ObjectKeyFromObject(obj), schedulerDelay)
 		}
-		if obj.Spec.NodeName == "" || !s.usage(obj.Spec.NodeName).track(obj, c.New != nil && !Finished(obj)) {
+		if c.New == nil && s.forget(obj) != "" {
+			break
+		}
+		if obj.Spec.NodeName == "" || !s.usage(obj.Spec.NodeName).track(obj, c.New != nil && !store.Finished(obj)) {
 			return
 		}
 	case *corev1.Node, *corev1.PersistentVolumeClaim, *storagev1.StorageClass:
@@ -58,6 +63,15 @@ func (s *scheduler) observe(c store.Change) {
 		s.todo.add(key, schedulerDelay)
 	}
 	s.waiting = nil
+}
+
+// forget gives up the room that is held for a pod, and returns where that was.
+func (s *scheduler) forget(pod *corev1.Pod) (node string) {
+	if node = s.assumed[pod.UID]; node != "" {
+		delete(s.assumed, pod.UID)
+		s.usage(node).track(pod, false)
+	}
+	return node
 }
 
 func (s *scheduler) usage(node string) *usage {
@@ -90,10 +104,11 @@ func (s *scheduler) schedule(key client.ObjectKey) {
 		pod.Spec.SchedulerName != corev1.DefaultSchedulerName || len(pod.Spec.SchedulingGates) > 0 {
 		return
 	}
-	nodes := store.All[*corev1.Node](s.Store, "")
+	nodes, assumed := store.All[*corev1.Node](s.Store, ""), s.forget(pod)
 	p, problem := s.newPlacement(pod, nodes)
 	var node *corev1.Node
 	if problem == "" {
+		p.assumed = assumed
 		node, problem = s.choose(p)
 	}
 	switch {
@@ -101,13 +116,15 @@ func (s *scheduler) schedule(key client.ObjectKey) {
 		s.refuse(pod, fmt.Sprintf("0/%d nodes are available: %s.", len(nodes), problem))
 	case len(p.unbound) > 0:
 		// The VolumeBinding plugin holds the pod until its volumes exist.
+		s.assumed[pod.UID] = node.Name
+		s.usage(node.Name).track(pod, true)
 		for _, claim := range p.unbound {
 			annotate(s.Store, claim, volume.AnnSelectedNode, node.Name)
 		}
 	default:
 		store.Edit(s.Store, pod, func(pod *corev1.Pod) {
 			pod.Spec.NodeName = node.Name
-			SetCondition(&pod.Status, corev1.PodScheduled, true, "", "")
+			store.SetCondition(&pod.Status, corev1.PodScheduled, true, "", "")
 		})
 		s.PodEvent(pod, corev1.DefaultSchedulerName, corev1.EventTypeNormal, "Scheduled", "Successfully assigned "+key.String()+" to "+node.Name)
 		return
@@ -148,7 +165,7 @@ func (s *scheduler) choose(p *placement) (best *corev1.Node, problem string) {
 
 func (s *scheduler) refuse(pod *corev1.Pod, message string) {
 	if edited := store.Edit(s.Store, pod, func(pod *corev1.Pod) {
-		SetCondition(&pod.Status, corev1.PodScheduled, false, corev1.PodReasonUnschedulable, message)
+		store.SetCondition(&pod.Status, corev1.PodScheduled, false, corev1.PodReasonUnschedulable, message)
 	}); edited != pod {
 		s.PodEvent(pod, corev1.DefaultSchedulerName, corev1.EventTypeWarning, "FailedScheduling", message)
 	}

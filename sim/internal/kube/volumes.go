@@ -34,10 +34,11 @@ type Volumes struct {
 	volumes     *worklist[string]
 	disks       map[string]*engines.Disk // by the name of the PersistentVolume
 	attachments map[string]*attachment
+	stuck       map[string]int // counts the faults on each volume
 }
 
 func startVolumes(c *Cluster) *Volumes {
-	v := &Volumes{Cluster: c, actor: c.Loop.Actor("volumes"), disks: map[string]*engines.Disk{}, attachments: map[string]*attachment{}}
+	v := &Volumes{Cluster: c, actor: c.Loop.Actor("volumes"), disks: map[string]*engines.Disk{}, attachments: map[string]*attachment{}, stuck: map[string]int{}}
 	v.claims, v.volumes = newWorklist(v.actor, v.syncClaim), newWorklist(v.actor, v.syncVolume)
 	c.Store.Subscribe(v.observe)
 	return v
@@ -60,7 +61,7 @@ func (v *Volumes) observe(c store.Change) {
 		}
 	case *corev1.Pod:
 		if c.New == nil {
-			for _, claim := range Claims(obj) {
+			for _, claim := range store.Claims(obj) {
 				v.claims.add(client.ObjectKey{Namespace: obj.Namespace, Name: claim}, 30*time.Millisecond)
 			}
 		}
@@ -99,7 +100,7 @@ func (v *Volumes) syncClaim(key client.ObjectKey) {
 // inUse follows the PVC protection controller: only a scheduled pod holds a claim.
 func (v *Volumes) inUse(claim *corev1.PersistentVolumeClaim) bool {
 	return slices.ContainsFunc(store.All[*corev1.Pod](v.Store, claim.Namespace), func(pod *corev1.Pod) bool {
-		return pod.Spec.NodeName != "" && slices.Contains(Claims(pod), claim.Name)
+		return pod.Spec.NodeName != "" && slices.Contains(store.Claims(pod), claim.Name)
 	})
 }
 

@@ -1,6 +1,7 @@
 package kubelet
 
 import (
+	"cmp"
 	"fmt"
 	"time"
 
@@ -81,6 +82,12 @@ func (c *container) ensure() {
 		w.wake(wait)
 		return
 	}
+	if w.suffers(NoImage) {
+		c.wait("ImagePullBackOff", fmt.Sprintf("Back-off pulling image %q", c.image()))
+		w.event(corev1.EventTypeWarning, "Failed", "Error: ImagePullBackOff")
+		w.block()
+		return
+	}
 	env, err := w.environment(c.spec)
 	if err != nil {
 		c.wait("CreateContainerConfigError", err.Error())
@@ -111,7 +118,7 @@ func (c *container) followImage() {
 // exited records the end of a run, and when the next may begin.
 func (c *container) exited(r *run, code int, message string) {
 	w := c.worker
-	exit := &corev1.ContainerStateTerminated{ExitCode: int32(code), Reason: "Error", Message: message, StartedAt: r.startedAt, FinishedAt: store.Now()}
+	exit := &corev1.ContainerStateTerminated{ExitCode: int32(code), Reason: cmp.Or(r.exitReason, "Error"), Message: message, StartedAt: r.startedAt, FinishedAt: store.Now()}
 	if code == 0 {
 		exit.Reason = "Completed"
 	}
@@ -132,7 +139,7 @@ func (c *container) exited(r *run, code int, message string) {
 	}
 	// kubectl shows Error for a moment, and then the back-off.
 	w.actor.After(time.Second, func() {
-		if !w.ended && w.pod.DeletionTimestamp == nil {
+		if c.status.State.Terminated != nil && !w.ended && w.pod.DeletionTimestamp == nil {
 			id := fmt.Sprintf("%s_%s(%s)", w.pod.Name, w.pod.Namespace, w.pod.UID)
 			c.wait("CrashLoopBackOff", fmt.Sprintf("back-off %v restarting failed container=%s pod=%s", wait, c.spec.Name, id))
 			w.event(corev1.EventTypeWarning, "BackOff", "Back-off restarting failed container "+c.spec.Name+" in pod "+id)

@@ -28,8 +28,10 @@ type Kubelet struct {
 	workers   map[types.UID]*worker
 	addresses map[string]*worker // by pod IP, and by hostname.subdomain.namespace
 	lastIP    netip.Addr
-	// blocked are the workers that wait for a Secret, a ConfigMap or a claim.
-	blocked []*worker
+	// blocked are the workers that wait for a Secret, a ConfigMap, a claim or the end of a fault.
+	blocked  []*worker
+	stopped  map[string]int // counts the faults that keep each node down
+	troubles map[trouble]int
 }
 
 // New returns a kubelet that runs nothing yet.
@@ -39,6 +41,8 @@ func New(c *kube.Cluster) *Kubelet {
 		proxy:     c.Loop.Actor("kube-proxy"),
 		workers:   map[types.UID]*worker{},
 		addresses: map[string]*worker{},
+		stopped:   map[string]int{},
+		troubles:  map[trouble]int{},
 		// In the loopback range, so that a stray real dial stays on the machine.
 		lastIP: netip.AddrFrom4([4]byte{127, 128, 0, 1}),
 	}
@@ -52,17 +56,21 @@ func (k *Kubelet) observe(c store.Change) {
 	case *corev1.Pod:
 		k.observePod(obj, c.New == nil)
 	case *corev1.Secret, *corev1.ConfigMap, *corev1.PersistentVolumeClaim:
-		for _, w := range k.blocked {
-			w.wake(0)
-		}
-		k.blocked = nil
+		k.unblock()
 	}
+}
+
+func (k *Kubelet) unblock() {
+	for _, w := range k.blocked {
+		w.wake(0)
+	}
+	k.blocked = nil
 }
 
 func (k *Kubelet) observePod(pod *corev1.Pod, gone bool) {
 	w := k.workers[pod.UID]
 	if w == nil {
-		if gone || kube.Finished(pod) || store.Find[*corev1.Node](k.Store, "", pod.Spec.NodeName) == nil {
+		if gone || store.Finished(pod) || store.Find[*corev1.Node](k.Store, "", pod.Spec.NodeName) == nil {
 			return
 		}
 		w = newWorker(k, pod)
@@ -75,27 +83,25 @@ func (k *Kubelet) observePod(pod *corev1.Pod, gone bool) {
 	w.pod, w.gone = pod, gone
 }
 
+func (k *Kubelet) worker(key client.ObjectKey) *worker {
+	if pod := store.Find[*corev1.Pod](k.Store, key.Namespace, key.Name); pod != nil {
+		return k.workers[pod.UID]
+	}
+	return nil
+}
+
 // running returns the containers of a pod that run now.
 func (k *Kubelet) running(key client.ObjectKey) (runs []*run) {
-	pod := store.Find[*corev1.Pod](k.Store, key.Namespace, key.Name)
-	if pod == nil || k.workers[pod.UID] == nil {
+	w := k.worker(key)
+	if w == nil {
 		return nil
 	}
-	for _, c := range k.workers[pod.UID].containers {
+	for _, c := range w.containers {
 		if c.run != nil {
 			runs = append(runs, c.run)
 		}
 	}
 	return runs
-}
-
-// Crash kills every running container of a pod, and reports whether there was one.
-func (k *Kubelet) Crash(key client.ObjectKey) bool {
-	runs := k.running(key)
-	for _, r := range runs {
-		r.Exit(exitKilled, "")
-	}
-	return len(runs) > 0
 }
 
 // Exec runs a command in a container, or in the pod's first if none is named.

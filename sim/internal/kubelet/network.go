@@ -2,6 +2,7 @@ package kubelet
 
 import (
 	"cmp"
+	"database/sql/driver"
 	"net"
 	"slices"
 	"strings"
@@ -11,7 +12,6 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/driftsim/driftsim/engines"
-	"github.com/driftsim/driftsim/sim/internal/kube"
 	"github.com/driftsim/driftsim/sim/internal/store"
 )
 
@@ -50,8 +50,19 @@ type Endpoint struct {
 	Process engines.Process
 	Pod     string
 	Port    int
-	// Alive reports whether the process still runs.
-	Alive func() bool
+
+	run *run
+}
+
+// Check returns nil if the connection would still carry a statement.
+func (e Endpoint) Check() error {
+	switch {
+	case e.run.container.worker.silent():
+		return engines.ErrNoAnswer
+	case !e.run.alive():
+		return driver.ErrBadConn
+	}
+	return nil
 }
 
 // Dial resolves host as a pod in the namespace would, and connects.
@@ -83,11 +94,11 @@ func noSuchHost(host string) error {
 // endpoint of the headless Service that its subdomain names.
 func (w *worker) published() bool {
 	service := store.Find[*corev1.Service](w.Store, w.pod.Namespace, w.pod.Spec.Subdomain)
-	return service != nil && service.Spec.ClusterIP == corev1.ClusterIPNone && serves(service, w.pod)
+	return service != nil && service.Spec.ClusterIP == corev1.ClusterIPNone && serves(service, w.pod) && !w.suffers(NoDNS)
 }
 
 func serves(service *corev1.Service, pod *corev1.Pod) bool {
-	ready := pod.DeletionTimestamp == nil && kube.Holds(&pod.Status, corev1.PodReady)
+	ready := pod.DeletionTimestamp == nil && store.Holds(&pod.Status, corev1.PodReady)
 	return len(service.Spec.Selector) > 0 && (ready || service.Spec.PublishNotReadyAddresses) &&
 		labels.ValidatedSetSelector(service.Spec.Selector).Matches(labels.Set(pod.Labels))
 }
@@ -117,6 +128,9 @@ func (k *Kubelet) dialService(service *corev1.Service, host string, port int) (E
 
 // accept prefers a modelled process, since a plain one claims every port.
 func (w *worker) accept(port int) (Endpoint, error) {
+	if w.down() {
+		return Endpoint{}, engines.ErrNoAnswer
+	}
 	var found *run
 	modelled := false
 	for _, c := range w.containers {
@@ -134,5 +148,8 @@ func (w *worker) accept(port int) (Endpoint, error) {
 	if found == nil {
 		return Endpoint{}, errRefused
 	}
-	return Endpoint{Process: found.process, Pod: w.pod.Name, Port: port, Alive: found.alive}, nil
+	if w.silent() {
+		return Endpoint{}, engines.ErrNoAnswer
+	}
+	return Endpoint{Process: found.process, Pod: w.pod.Name, Port: port, run: found}, nil
 }

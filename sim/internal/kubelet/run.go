@@ -20,17 +20,18 @@ const exitKilled = 137
 
 // A run is one life of a container. It implements [engines.Container].
 type run struct {
-	container *container
-	process   engines.Process
-	env       map[string]string
-	root      engines.Disk // the container's own filesystem
-	startedAt metav1.Time
-	began     time.Duration
-	timers    []*loop.Timer
-	probes    []*probe
-	execs     []func(string, error) // unfinished; nil once finished
-	inHook    bool
-	stopping  bool
+	container  *container
+	process    engines.Process
+	env        map[string]string
+	root       engines.Disk // the container's own filesystem
+	startedAt  metav1.Time
+	began      time.Duration
+	timers     []*loop.Timer
+	probes     []*probe
+	execs      []func(string, error) // unfinished; nil once finished
+	inHook     bool
+	stopping   bool
+	exitReason string // if not Error or Completed
 }
 
 func (c *container) launch(env map[string]string) {
@@ -129,7 +130,10 @@ func (r *run) exec(command []string, limit time.Duration, done func(string, erro
 		}
 	}
 	r.execs = append(r.execs, finish)
-	if r.process.Exec(command, finish); limit > 0 && !finished {
+	if !r.container.worker.suffers(NoAnswer) {
+		r.process.Exec(command, finish)
+	}
+	if limit > 0 && !finished {
 		r.After(limit, func() { finish("", errTimedOut) })
 	}
 }

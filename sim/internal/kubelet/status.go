@@ -9,7 +9,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/driftsim/driftsim/model"
-	"github.com/driftsim/driftsim/sim/internal/kube"
 	"github.com/driftsim/driftsim/sim/internal/store"
 )
 
@@ -23,6 +22,9 @@ func (w *worker) report() {
 		status.Phase, status.HostIP, status.PodIP = w.phase(), w.hostIP(), w.ip
 		if w.ip != "" {
 			status.PodIPs = []corev1.PodIP{{IP: w.ip}}
+		}
+		if w.evicted && w.ended {
+			status.Phase, status.Reason, status.Message = corev1.PodFailed, "Evicted", "The node was low on resource: memory."
 		}
 		if status.StartTime == nil {
 			status.StartTime = new(store.Now())
@@ -42,16 +44,16 @@ func (w *worker) report() {
 				unready = append(unready, c.spec.Name)
 			}
 		}
-		kube.SetCondition(status, corev1.PodScheduled, true, "", "")
-		kube.SetCondition(status, corev1.PodReadyToStartContainers, w.ip != "" && !w.ended, "", "")
-		kube.SetCondition(status, corev1.PodInitialized, uninitialized == nil, "ContainersNotInitialized", "containers with incomplete status: ["+strings.Join(uninitialized, " ")+"]")
+		store.SetCondition(status, corev1.PodScheduled, true, "", "")
+		store.SetCondition(status, corev1.PodReadyToStartContainers, w.ip != "" && !w.ended, "", "")
+		store.SetCondition(status, corev1.PodInitialized, uninitialized == nil, "ContainersNotInitialized", "containers with incomplete status: ["+strings.Join(uninitialized, " ")+"]")
 		reason, message := "ContainersNotReady", "containers with unready status: ["+strings.Join(unready, " ")+"]"
-		kube.SetCondition(status, corev1.ContainersReady, unready == nil, reason, message)
-		gated := slices.ContainsFunc(pod.Spec.ReadinessGates, func(g corev1.PodReadinessGate) bool { return !kube.Holds(status, g.ConditionType) })
+		store.SetCondition(status, corev1.ContainersReady, unready == nil, reason, message)
+		gated := slices.ContainsFunc(pod.Spec.ReadinessGates, func(g corev1.PodReadinessGate) bool { return !store.Holds(status, g.ConditionType) })
 		if unready == nil {
 			reason, message = "ReadinessGatesNotReady", ""
 		}
-		kube.SetCondition(status, corev1.PodReady, unready == nil && !gated, reason, message)
+		store.SetCondition(status, corev1.PodReady, unready == nil && !gated, reason, message)
 	})
 }
 
@@ -87,11 +89,11 @@ func Row(pod *corev1.Pod) model.Pod {
 	}
 	for _, c := range slices.Backward(pod.Status.ContainerStatuses) {
 		row.Restarts += int(c.RestartCount)
-		if row.Status = cmp.Or(stateReason(c.State), row.Status); c.Ready {
+		if row.Status = cmp.Or(pod.Status.Reason, stateReason(c.State), row.Status); c.Ready {
 			row.Ready++
 		}
 	}
-	if !kube.Holds(&pod.Status, corev1.PodInitialized) {
+	if !store.Holds(&pod.Status, corev1.PodInitialized) {
 		for i, c := range pod.Status.InitContainerStatuses {
 			if c.Ready {
 				continue
@@ -102,7 +104,7 @@ func Row(pod *corev1.Pod) model.Pod {
 			break
 		}
 	}
-	if pod.DeletionTimestamp != nil && !kube.Finished(pod) {
+	if pod.DeletionTimestamp != nil && !store.Finished(pod) {
 		row.Status = "Terminating"
 	}
 	return row

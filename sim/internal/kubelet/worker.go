@@ -29,6 +29,7 @@ type worker struct {
 	sandboxAt  time.Duration // when the sandbox will be up; zero until it is begun
 	ip         string
 	containers []*container // the init containers, then the others
+	evicted    bool
 	ended      bool
 }
 
@@ -56,13 +57,17 @@ func (w *worker) wake(d time.Duration) {
 func (w *worker) block() { w.blocked = append(w.blocked, w) }
 
 func (w *worker) event(eventType, reason, message string) {
-	w.PodEvent(w.pod, "kubelet", eventType, reason, message)
+	if !w.down() {
+		w.PodEvent(w.pod, "kubelet", eventType, reason, message)
+	}
 }
 
 func (w *worker) sync() {
 	switch {
 	case w.ended:
-	case w.gone || w.pod.DeletionTimestamp != nil || w.finished():
+	case w.down():
+		w.abandon()
+	case w.gone || w.pod.DeletionTimestamp != nil || w.evicted || w.finished():
 		w.shutDown()
 	default:
 		if w.mount() && w.sandbox() {
@@ -83,6 +88,12 @@ func (w *worker) mount() bool {
 			}
 		}
 		ready = ready && w.disks[v.Name] != nil
+	}
+	// What is mounted already stays so, until the sandbox has to be made again.
+	if ready && w.ip == "" && len(store.Claims(w.pod)) > 0 && w.suffers(NoMount) {
+		w.event(corev1.EventTypeWarning, "FailedMount", fmt.Sprintf("MountVolume.MountDevice failed for volume %q : mount failed: exit status 32", store.Claims(w.pod)[0]))
+		w.block()
+		return false
 	}
 	return ready
 }
@@ -155,7 +166,7 @@ func (w *worker) finished() bool {
 
 func (w *worker) shutDown() {
 	grace := time.Duration(ptr.Deref(w.pod.DeletionGracePeriodSeconds, *w.pod.Spec.TerminationGracePeriodSeconds)) * time.Second
-	if w.gone {
+	if w.gone || w.evicted {
 		grace = 0
 	}
 	for _, c := range w.containers {
@@ -167,13 +178,20 @@ func (w *worker) shutDown() {
 		w.report()
 		return
 	}
+	w.end()
+	if w.report(); !w.gone && w.pod.DeletionTimestamp != nil {
+		store.Remove(w.Store, w.pod, metav1.DeleteOptions{GracePeriodSeconds: new(int64(0))})
+	}
+}
+
+func (w *worker) end() {
+	if w.ended {
+		return
+	}
 	w.ended = true
 	w.disconnect()
 	for _, release := range w.releases {
 		release()
 	}
 	delete(w.workers, w.pod.UID)
-	if w.report(); !w.gone && w.pod.DeletionTimestamp != nil {
-		store.Remove(w.Store, w.pod, metav1.DeleteOptions{GracePeriodSeconds: new(int64(0))})
-	}
 }

@@ -20,6 +20,9 @@ type Entry struct {
 	Stack    string
 }
 
+// VerbFault is the verb of a fault that begins, strikes or heals.
+const VerbFault = "fault"
+
 type trace struct {
 	digest    hash.Hash64
 	scratch   []byte

@@ -23,7 +23,7 @@ import (
 
 // The trace's verbs for a statement.
 const (
-	VerbQuery = "query" // it only reads
+	VerbQuery = "query" // it only reads, or sets something for its session
 	VerbSQL   = "sql"   // any other
 )
 
@@ -32,7 +32,7 @@ type Network struct {
 	Loop *loop.Loop
 	Dial func(namespace, host string, port int) (kubelet.Endpoint, error)
 	// Call parks the caller until the loop has run serve and serve has replied.
-	Call func(ctx context.Context, key string, serve func(reply func(error))) error
+	Call func(ctx context.Context, key string, write bool, serve func(reply func(error))) error
 }
 
 // Connector implements [engines.Connector]. Short names resolve in the default namespace.
@@ -62,13 +62,13 @@ type connector struct {
 func (c *connector) Driver() driver.Driver { return mysql.MySQLDriver{} }
 
 // call leaves the caller waiting if the server does not answer.
-func (c *connector) call(ctx context.Context, key string, serve func() error) error {
+func (c *connector) call(ctx context.Context, key string, write bool, serve func() error) error {
 	if limit := c.config.ReadTimeout; limit > 0 {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, limit)
 		defer cancel()
 	}
-	return c.network.Call(ctx, key, func(reply func(error)) {
+	return c.network.Call(ctx, key, write, func(reply func(error)) {
 		if err := serve(); !errors.Is(err, engines.ErrNoAnswer) {
 			reply(err)
 		}
@@ -77,7 +77,7 @@ func (c *connector) call(ctx context.Context, key string, serve func() error) er
 
 func (c *connector) Connect(ctx context.Context) (driver.Conn, error) {
 	cn := &conn{connector: c}
-	err := c.call(ctx, c.config.Addr, func() (err error) {
+	err := c.call(ctx, c.config.Addr, false, func() (err error) {
 		if cn.endpoint, err = c.network.Dial("default", c.host, c.port); err == nil {
 			cn.session, err = cn.endpoint.Process.Connect(cn.endpoint.Port, c.config.User, c.config.Passwd)
 		}
@@ -100,9 +100,9 @@ func (c *conn) QueryContext(ctx context.Context, statement string, args []driver
 		return nil, store.Unsupported("placeholders in SQL")
 	}
 	result, entry := new(rows), describe(statement)
-	err := c.call(ctx, c.config.Addr+" "+entry.Detail, func() (err error) {
-		if !c.endpoint.Alive() {
-			return driver.ErrBadConn
+	err := c.call(ctx, c.config.Addr+" "+entry.Detail, entry.Verb == VerbSQL, func() (err error) {
+		if err := c.endpoint.Check(); err != nil {
+			return err
 		}
 		entry.Subject = c.endpoint.Pod
 		c.network.Loop.Record(entry)
@@ -115,13 +115,20 @@ func (c *conn) QueryContext(ctx context.Context, statement string, args []driver
 	return result, nil
 }
 
-var secret = regexp.MustCompile(`(?is)\b(PASSWORD|IDENTIFIED)\b.*`)
+var (
+	secret  = regexp.MustCompile(`(?is)\b(PASSWORD|IDENTIFIED)\b.*`)
+	lasting = regexp.MustCompile(`(?i)^SET\s+(PASSWORD|GLOBAL|PERSIST|@@GLOBAL)`)
+)
 
 // describe keeps passwords out of the trace: they are secret, and random.
 func describe(statement string) loop.Entry {
 	switch verb, _, _ := strings.Cut(strings.TrimPrefix(statement, "ADMIN "), " "); strings.ToUpper(verb) {
 	case "SHOW", "SELECT":
 		return loop.Entry{Verb: VerbQuery, Detail: statement}
+	case "SET":
+		if !lasting.MatchString(statement) {
+			return loop.Entry{Verb: VerbQuery, Detail: statement}
+		}
 	}
 	return loop.Entry{Verb: VerbSQL, Detail: secret.ReplaceAllString(statement, "$1 …")}
 }
@@ -134,12 +141,7 @@ func (c *conn) ExecContext(ctx context.Context, statement string, args []driver.
 }
 
 func (c *conn) Ping(ctx context.Context) error {
-	return c.call(ctx, c.config.Addr, func() error {
-		if !c.endpoint.Alive() {
-			return driver.ErrBadConn
-		}
-		return nil
-	})
+	return c.call(ctx, c.config.Addr, false, c.endpoint.Check)
 }
 
 func (c *conn) Prepare(string) (driver.Stmt, error) {

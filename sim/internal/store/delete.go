@@ -63,7 +63,7 @@ func checkPreconditions(p *metav1.Preconditions, obj client.Object) error {
 // a kubelet may be running has one.
 func gracePeriod(obj client.Object, asked *int64) int64 {
 	pod, ok := obj.(*corev1.Pod)
-	if !ok || pod.Spec.NodeName == "" || pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed {
+	if !ok || pod.Spec.NodeName == "" || Finished(pod) {
 		return 0
 	}
 	grace := ptr.Deref(asked, *pod.Spec.TerminationGracePeriodSeconds)

@@ -59,7 +59,7 @@ func New(kinds *Kinds, random *rand.Rand) *Store { return &Store{Kinds: kinds, r
 func (s *Store) Subscribe(f func(Change)) { s.subscribers = append(s.subscribers, f) }
 
 // Version returns the resource version of the last write.
-func (s *Store) Version() string { return strconv.FormatUint(s.version, 10) }
+func (s *Store) Version() uint64 { return s.version }
 
 // Table returns the objects of a kind.
 func (s *Store) Table(k *Kind) *Table { return &k.objects }
@@ -150,7 +150,7 @@ func (s *Store) commit(c Change, dryRun bool) client.Object {
 	if c.New == nil {
 		c.Old = Shallow(c.Old) // a removal has a version too
 	}
-	c.Object().SetResourceVersion(s.Version())
+	c.Object().SetResourceVersion(strconv.FormatUint(s.version, 10))
 	c.Kind.objects.Apply(c)
 	for _, f := range s.subscribers {
 		f(c)

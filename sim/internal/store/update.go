@@ -10,6 +10,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
+// ErrModified is the cause in the Conflict of a stale write.
+var ErrModified = errors.New("the object has been modified; please apply your changes to the latest version and try again")
+
 // Update replaces an object, or only its status.
 func (s *Store) Update(k *Kind, obj client.Object, opts Options) (client.Object, error) {
 	old, err := s.Get(k, client.ObjectKeyFromObject(obj))
@@ -52,8 +55,7 @@ func (k *Kind) checkUpdate(obj, old client.Object, subresource string) error {
 		return apierrors.NewInvalid(schema.GroupKind{Group: k.Group, Kind: k.Resource.Resource}, name,
 			field.ErrorList{field.Invalid(field.NewPath("metadata", "resourceVersion"), 0, "must be specified for an update")})
 	case version != "" && version != old.GetResourceVersion():
-		return apierrors.NewConflict(k.Resource, name,
-			errors.New("the object has been modified; please apply your changes to the latest version and try again"))
+		return apierrors.NewConflict(k.Resource, name, ErrModified)
 	}
 	return nil
 }

@@ -1,11 +1,9 @@
-package kube
+package store
 
 import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
-
-	"github.com/driftsim/driftsim/sim/internal/store"
 )
 
 // Claims returns the names of the claims that a pod mounts.
@@ -32,7 +30,7 @@ func Holds(status *corev1.PodStatus, condition corev1.PodConditionType) bool {
 
 // SetCondition sets a condition in the status of a shallow copy of a pod.
 func SetCondition(status *corev1.PodStatus, typ corev1.PodConditionType, holds bool, reason, message string) {
-	want := corev1.PodCondition{Type: typ, Status: corev1.ConditionTrue, LastTransitionTime: store.Now()}
+	want := corev1.PodCondition{Type: typ, Status: corev1.ConditionTrue, LastTransitionTime: Now()}
 	if !holds {
 		want.Status, want.Reason, want.Message = corev1.ConditionFalse, reason, message
 	}

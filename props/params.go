@@ -1,0 +1,146 @@
+package props
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"k8s.io/apimachinery/pkg/api/resource"
+	strictjson "sigs.k8s.io/json"
+
+	"github.com/driftsim/driftsim/model"
+)
+
+// A param is one kind of argument.
+type param struct {
+	usage  string
+	format func(Step) string
+	parse  func(*Step, string) error
+}
+
+var instancePattern = regexp.MustCompile(`^([a-z0-9-]+)\[(leader|\d{1,5})\]$`)
+
+var (
+	componentParam = param{"COMPONENT", func(s Step) string { return s.component }, func(s *Step, word string) error {
+		s.component = word
+		return nil
+	}}
+	instanceParam = param{"COMPONENT[INDEX|leader]", func(s Step) string {
+		if s.index == leader {
+			return s.component + "[leader]"
+		}
+		return s.component + "[" + strconv.Itoa(s.index) + "]"
+	}, func(s *Step, word string) (err error) {
+		match := instancePattern.FindStringSubmatch(word)
+		if match == nil {
+			return errors.New("not an instance")
+		}
+		if s.component, s.index = match[1], leader; match[2] != "leader" {
+			s.index, err = strconv.Atoi(match[2])
+		}
+		return err
+	}}
+	countParam, writeParam = numberParam("COUNT"), numberParam("NTH-WRITE")
+	// A spell is a fault's duration, and lastsParam one that may be held.
+	spellParam = param{"SPELL", func(s Step) string { return short(s.duration) }, parseSpell}
+	lastsParam = param{"SPELL|held", func(s Step) string {
+		if s.duration == held {
+			return "held"
+		}
+		return short(s.duration)
+	}, func(s *Step, word string) error {
+		if s.duration = held; word == "held" {
+			return nil
+		}
+		return parseSpell(s, word)
+	}}
+	kindParam = param{"KIND", func(s Step) string { return s.kind }, func(s *Step, word string) error {
+		s.kind = word
+		return among(word, cachedKinds)
+	}}
+	policyParam = param{"POLICY", func(s Step) string { return string(s.policy) }, func(s *Step, word string) error {
+		s.policy = model.TerminationPolicy(word)
+		return among(s.policy, policies)
+	}}
+	durationParam = param{"DURATION", func(s Step) string { return short(s.duration) }, func(s *Step, word string) (err error) {
+		s.duration, err = parseWait(word)
+		return err
+	}}
+	cpuParam    = quantityParam("CPU", func(s *Step) *string { return &s.cpu })
+	memoryParam = quantityParam("MEMORY", func(s *Step) *string { return &s.memory })
+	specParam   = param{"JSON", func(s Step) string { return s.spec }, func(s *Step, word string) error {
+		s.spec = word
+		spec, err := s.literal()
+		if err != nil {
+			return err
+		}
+		return spec.Validate()
+	}}
+)
+
+var (
+	cachedKinds = []string{"Pod", "PersistentVolumeClaim", "Cluster", "OpsRequest", "Service", "Secret", "Node", "PodDisruptionBudget"}
+	policies    = []model.TerminationPolicy{model.DoNotTerminate, model.Halt, model.Delete, model.WipeOut}
+)
+
+func among[T comparable](value T, allowed []T) error {
+	if !slices.Contains(allowed, value) {
+		return fmt.Errorf("not one of %v", allowed)
+	}
+	return nil
+}
+
+func numberParam(usage string) param {
+	return param{usage, func(s Step) string { return strconv.Itoa(s.count) }, func(s *Step, word string) (err error) {
+		if s.count, err = strconv.Atoi(word); err != nil || s.count < 1 || s.count > model.MaxReplicas {
+			return fmt.Errorf("not between 1 and %d", model.MaxReplicas)
+		}
+		return nil
+	}}
+}
+
+func parseSpell(s *Step, word string) (err error) {
+	if s.duration, err = parseWait(word); err == nil && s.duration == 0 {
+		return errors.New("a fault must last longer")
+	}
+	return err
+}
+
+func quantityParam(usage string, field func(*Step) *string) param {
+	return param{usage, func(s Step) string { return *field(&s) }, func(s *Step, word string) error {
+		if q, err := resource.ParseQuantity(word); err != nil || q.Sign() <= 0 {
+			return errors.New("not a quantity such as 2, 500m or 8Gi")
+		}
+		*field(s) = word
+		return nil
+	}}
+}
+
+func (s Step) literal() (spec model.OpsRequestSpec, err error) {
+	unknown, err := strictjson.UnmarshalStrict([]byte(s.spec), &spec)
+	return spec, errors.Join(append(unknown, err)...)
+}
+
+func parseWait(word string) (time.Duration, error) {
+	d, err := time.ParseDuration(word)
+	if err != nil || d < 0 || d > maxWait {
+		return 0, fmt.Errorf("not a duration between 0s and %s", short(maxWait))
+	}
+	return d, nil
+}
+
+// short prints 5m rather than 5m0s.
+func short(d time.Duration) string {
+	s := d.String()
+	if strings.HasSuffix(s, "m0s") {
+		s = strings.TrimSuffix(s, "0s")
+	}
+	if strings.HasSuffix(s, "h0m") {
+		s = strings.TrimSuffix(s, "0m")
+	}
+	return s
+}

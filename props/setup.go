@@ -1,0 +1,64 @@
+package props
+
+import (
+	"cmp"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/driftsim/driftsim/model"
+	"github.com/driftsim/driftsim/sim"
+)
+
+// create makes the plan's cluster, and what it depends on.
+func (r *runner) create(objects []client.Object) error {
+	cluster := bare(r.result.Plan.Cluster)
+	cluster.Namespace = cmp.Or(cluster.Namespace, metav1.NamespaceDefault)
+	all := []client.Object{&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: cluster.Namespace}}}
+	for _, obj := range objects {
+		all = append(all, obj.DeepCopyObject().(client.Object))
+	}
+	for _, component := range cluster.Spec.Components {
+		for _, volume := range component.Volumes {
+			if volume.StorageClass != "" {
+				all = append(all, sim.StorageClass(volume.StorageClass))
+			}
+		}
+	}
+	all = append(all, placeholders(cluster)...)
+	for _, obj := range append(all, cluster) {
+		if err := r.world.Client().Create(r.world.Context(), obj); client.IgnoreAlreadyExists(err) != nil {
+			return err
+		}
+	}
+	r.cluster, r.previous = cluster, cluster
+	return nil
+}
+
+// placeholders returns the Secrets and ConfigMaps that the cluster's environment reads, with empty values.
+func placeholders(cluster *model.Cluster) (objects []client.Object) {
+	secrets, configMaps := map[string]map[string]string{}, map[string]map[string]string{}
+	for _, component := range cluster.Spec.Components {
+		for _, env := range component.Env {
+			if env.ValueFrom == nil {
+				continue
+			}
+			if ref := env.ValueFrom.SecretKeyRef; ref != nil {
+				if secrets[ref.Name] == nil {
+					secrets[ref.Name] = map[string]string{}
+					objects = append(objects, &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: cluster.Namespace, Name: ref.Name}, StringData: secrets[ref.Name]})
+				}
+				secrets[ref.Name][ref.Key] = ""
+			}
+			if ref := env.ValueFrom.ConfigMapKeyRef; ref != nil {
+				if configMaps[ref.Name] == nil {
+					configMaps[ref.Name] = map[string]string{}
+					objects = append(objects, &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: cluster.Namespace, Name: ref.Name}, Data: configMaps[ref.Name]})
+				}
+				configMaps[ref.Name][ref.Key] = ""
+			}
+		}
+	}
+	return objects
+}

@@ -1,0 +1,159 @@
+package kube
+
+import (
+	"math"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/klog/v2"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/driftsim/driftsim/sim/internal/loop"
+	"github.com/driftsim/driftsim/sim/internal/store"
+)
+
+const (
+	monitorGrace  = 50 * time.Second // --node-monitor-grace-period
+	monitorPeriod = 5 * time.Second  // --node-monitor-period
+	drainRetry    = 5 * time.Second  // kubectl drain's
+)
+
+// Nodes is the node lifecycle controller, the taint manager and kubectl drain.
+// It has no eviction rate and no special case for a whole zone going silent.
+type Nodes struct {
+	*Cluster
+	actor     *loop.Actor
+	todo      *worklist[string]
+	verdicts  map[string]*loop.Timer // of the silent nodes
+	evictions map[types.UID]*loop.Timer
+	cordons   map[string]int
+}
+
+func startNodes(c *Cluster) *Nodes {
+	n := &Nodes{
+		Cluster: c, actor: c.Loop.Actor("node-controller"),
+		verdicts: map[string]*loop.Timer{}, evictions: map[types.UID]*loop.Timer{}, cordons: map[string]int{},
+	}
+	n.todo = newWorklist(n.actor, n.enforceTaints)
+	c.Store.Subscribe(func(change store.Change) {
+		if node, ok := change.New.(*corev1.Node); ok && change.Old != nil {
+			n.todo.add(node.Name, 0)
+		}
+	})
+	return n
+}
+
+// PodsOn returns the pods that are bound to a node.
+func (c *Cluster) PodsOn(node string) []*corev1.Pod {
+	return slices.DeleteFunc(store.All[*corev1.Pod](c.Store, ""), func(pod *corev1.Pod) bool { return pod.Spec.NodeName != node })
+}
+
+func (n *Nodes) edit(name string, edit func(*corev1.Node)) {
+	if node := store.Find[*corev1.Node](n.Store, "", name); node != nil {
+		store.Edit(n.Store, node, edit)
+	}
+}
+
+// Silent tells the controller that a node's heartbeats have stopped. Its pods
+// lose Ready, but keep their phase and the states of their containers.
+func (n *Nodes) Silent(name string) {
+	n.verdicts[name] = n.actor.After(n.actor.Between(monitorGrace, monitorGrace+monitorPeriod), func() {
+		n.setReady(name, corev1.NodeCondition{Status: corev1.ConditionUnknown, Reason: "NodeStatusUnknown", Message: "Kubelet stopped posting node status."},
+			corev1.Taint{Key: corev1.TaintNodeUnreachable, Effect: corev1.TaintEffectNoSchedule},
+			corev1.Taint{Key: corev1.TaintNodeUnreachable, Effect: corev1.TaintEffectNoExecute, TimeAdded: new(store.Now())})
+		for _, pod := range n.PodsOn(name) {
+			store.Edit(n.Store, pod, func(pod *corev1.Pod) { store.SetCondition(&pod.Status, corev1.PodReady, false, "", "") })
+			n.PodEvent(pod, "node-controller", corev1.EventTypeWarning, "NodeNotReady", "Node is not ready")
+		}
+	})
+}
+
+// Heard tells the controller that they have resumed.
+func (n *Nodes) Heard(name string) {
+	if n.verdicts[name].Pending() {
+		n.verdicts[name].Stop()
+		return
+	}
+	n.setReady(name, corev1.NodeCondition{Status: corev1.ConditionTrue, Reason: "KubeletReady"})
+}
+
+func (n *Nodes) setReady(name string, ready corev1.NodeCondition, taints ...corev1.Taint) {
+	ready.Type, ready.LastTransitionTime = corev1.NodeReady, store.Now()
+	n.edit(name, func(node *corev1.Node) {
+		node.Status.Conditions = append(slices.DeleteFunc(slices.Clone(node.Status.Conditions), func(c corev1.NodeCondition) bool { return c.Type == ready.Type }), ready)
+		node.Spec.Taints = append(slices.DeleteFunc(slices.Clone(node.Spec.Taints), func(t corev1.Taint) bool { return t.Key == corev1.TaintNodeUnreachable }), taints...)
+	})
+}
+
+// enforceTaints deletes each pod once it no longer tolerates its node's
+// NoExecute taints, whatever its disruption budget says.
+func (n *Nodes) enforceTaints(name string) {
+	node := store.Find[*corev1.Node](n.Store, "", name)
+	if node == nil {
+		return
+	}
+	for _, pod := range n.PodsOn(name) {
+		switch patience, pending := tolerance(pod, node.Spec.Taints), n.evictions[pod.UID]; {
+		case patience == math.MaxInt64:
+			pending.Stop()
+		case !pending.Pending():
+			n.evictions[pod.UID] = n.actor.After(patience, func() {
+				if now := store.Find[*corev1.Pod](n.Store, pod.Namespace, pod.Name); now != nil && now.UID == pod.UID {
+					store.MarkDisrupted(n.Store, now, "DeletionByTaintManager", "Taint manager: deleting due to NoExecute taint")
+					store.Remove(n.Store, now, metav1.DeleteOptions{})
+				}
+			})
+		}
+	}
+}
+
+// tolerance returns how long a pod may stay under the taints.
+func tolerance(pod *corev1.Pod, taints []corev1.Taint) time.Duration {
+	least := time.Duration(math.MaxInt64)
+	for _, taint := range taints {
+		switch i := slices.IndexFunc(pod.Spec.Tolerations, func(t corev1.Toleration) bool { return t.ToleratesTaint(klog.Background(), &taint, false) }); {
+		case taint.Effect != corev1.TaintEffectNoExecute:
+		case i < 0:
+			return 0
+		case pod.Spec.Tolerations[i].TolerationSeconds != nil:
+			least = min(least, time.Duration(*pod.Spec.Tolerations[i].TolerationSeconds)*time.Second)
+		}
+	}
+	return least
+}
+
+// Cordon keeps new pods off a node, until uncordon is called.
+func (n *Nodes) Cordon(name string) (uncordon func()) {
+	add := func(delta int) {
+		n.cordons[name] += delta
+		n.edit(name, func(node *corev1.Node) { node.Spec.Unschedulable = n.cordons[name] > 0 })
+	}
+	add(1)
+	return func() { add(-1) }
+}
+
+// Drain cordons a node, and keeps asking to evict its pods until none is left or stop is called.
+func (n *Nodes) Drain(name string) (stop func()) {
+	uncordon, actor := n.Cordon(name), n.Loop.Actor("drain")
+	var retry *loop.Timer
+	var evict func()
+	evict = func() {
+		pods := n.PodsOn(name)
+		for _, pod := range pods {
+			if pod.DeletionTimestamp == nil {
+				_ = n.Store.Evict(client.ObjectKeyFromObject(pod), metav1.DeleteOptions{}) // a refusal is tried again
+			}
+		}
+		if len(pods) > 0 {
+			retry = actor.Poll(drainRetry, evict)
+		}
+	}
+	retry = actor.After(0, evict)
+	return func() {
+		retry.Stop()
+		uncordon()
+	}
+}

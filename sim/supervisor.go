@@ -1,0 +1,80 @@
+package sim
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/driftsim/driftsim/sim/internal/host"
+	"github.com/driftsim/driftsim/sim/internal/loop"
+)
+
+// A supervisor keeps the operator running, as its Deployment would. Each
+// process comes from a new call to the set-up function.
+type supervisor struct {
+	world     host.World
+	config    Config
+	processes []*host.Operator // the last may be alive
+	held      int              // the faults that keep it down
+	restart   *loop.Timer
+}
+
+func newSupervisor(world host.World, config Config) *supervisor {
+	s := &supervisor{world: world, config: config}
+	s.world.Faults = &host.Faults{Crashed: s.crash, Frozen: map[string]int{}}
+	return s
+}
+
+func (s *supervisor) newProcess() *host.Operator {
+	s.processes = append(s.processes, host.New(s.world))
+	return s.current()
+}
+
+func (s *supervisor) current() *host.Operator { return s.processes[len(s.processes)-1] }
+
+// start may park.
+func (s *supervisor) start(process *host.Operator) error {
+	if s.config.Operator == nil {
+		return nil
+	}
+	return process.Start(s.config.Operator, s.config.Manager)
+}
+
+func (s *supervisor) crash() {
+	s.hold()()
+}
+
+// hold ends the process, and starts none until release is called.
+func (s *supervisor) hold() (release func()) {
+	s.held++
+	s.restart.Stop()
+	s.current().Kill()
+	return func() {
+		if s.held--; s.held > 0 {
+			return
+		}
+		actor := s.world.Loop.Actor("supervisor")
+		s.restart = actor.After(actor.Between(time.Second, 10*time.Second), func() {
+			process := s.newProcess()
+			s.world.Go(func() {
+				if err := s.start(process); err != nil {
+					process.Fail(err)
+				}
+			})
+		})
+	}
+}
+
+func (s *supervisor) panicked() error {
+	for _, process := range s.processes {
+		if process.Panic != nil {
+			return fmt.Errorf("%w: %w", ErrPanic, process.Panic)
+		}
+	}
+	return nil
+}
+
+func (s *supervisor) stop() {
+	for _, process := range s.processes {
+		process.Stop()
+	}
+}
