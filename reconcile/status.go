@@ -36,6 +36,22 @@ func (p *pass) status() model.ClusterStatus {
 	return status
 }
 
+// confirmGoodNews checks the view behind each component that is about to be
+// called Running or Stopped, because requests succeed on that word.
+func (p *pass) confirmGoodNews(ctx context.Context, status model.ClusterStatus) error {
+	before := p.cluster.Status
+	for _, c := range p.components {
+		phase := status.Component(c.Name).Phase
+		news := phase != before.Component(c.Name).Phase || status.Phase != before.Phase || status.ObservedGeneration != before.ObservedGeneration
+		if news && (phase == model.Running || phase == model.Stopped) {
+			if err := p.confirm(ctx, c); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
 // summary returns a status with no components.
 func summary(cluster *model.Cluster, phase model.Phase, message string) model.ClusterStatus {
 	status := model.ClusterStatus{
