@@ -16,7 +16,7 @@ type Admin interface {
 	Observe(context.Context, *Site) (View, error)
 	// Initialize gives a newly founded database its password.
 	Initialize(context.Context, *Site) error
-	// Join registers an instance, unless it is one that registers itself.
+	// Join takes the next step towards making an instance a full member.
 	Join(ctx context.Context, site *Site, instance string) error
 	// MinSize returns the fewest instances of a component that can hold the
 	// users' data, and what needs that many.
@@ -81,6 +81,17 @@ type View struct {
 	Members []Member
 	// Problem is what is wrong with the database although all those members are alive, such as lost data.
 	Problem string
+	// Roles has what each instance that answered says it is. It is good even with an error from Observe.
+	Roles map[string]string
+}
+
+// Add adds the member at an address. One that is no instance only counts, as a problem, when it is dead.
+func (v *View) Add(m Member, address string) {
+	if m.Instance != "" {
+		v.Members = append(v.Members, m)
+	} else if !m.Alive {
+		v.Problem = address + ", which is no instance of this cluster, is registered and not alive"
+	}
 }
 
 // A Member is an instance that the database has registered.
@@ -88,6 +99,8 @@ type Member struct {
 	Instance string
 	Leader   bool
 	Alive    bool
+	// Joining means that it needs [Admin.Join] again to be a full member.
+	Joining bool
 	// Draining means that its Shards are being moved to other members.
 	Draining bool
 	Shards   int

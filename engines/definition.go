@@ -3,6 +3,7 @@ package engines
 import (
 	"errors"
 	"fmt"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -30,7 +31,9 @@ type Component struct {
 	// Voting marks the component that holds the membership and elects the
 	// leader. The others cannot start without it.
 	Voting bool
-	Ports  []corev1.ServicePort
+	// WriteRole, if set, has pods labelled with their roles, and the Service select this one.
+	WriteRole string
+	Ports     []corev1.ServicePort
 	// DataPath is where the volume named [DataVolume] is mounted.
 	DataPath string
 }
@@ -41,6 +44,7 @@ const DataVolume = "data"
 // A Launch is what the container of one instance may depend on.
 type Launch struct {
 	Component *model.ComponentSpec
+	Instance  string
 	// Founder marks the one instance that may found the database. Any other
 	// must only ever join it, however long the database stays silent.
 	Founder bool
@@ -76,4 +80,13 @@ func HeadlessService(c *model.Cluster, component string) string {
 // Host returns the DNS name of an instance.
 func Host(c *model.Cluster, component, instance string) string {
 	return instance + "." + HeadlessService(c, component) + "." + c.Namespace + ".svc.cluster.local"
+}
+
+// InstanceAt undoes [Host]. It returns "" for a host that is not one of the cluster's.
+func InstanceAt(c *model.Cluster, host string) string {
+	name, _, _ := strings.Cut(host, ".")
+	if spec, _ := c.ParseInstance(name); spec == nil || host != Host(c, spec.Name, name) {
+		return ""
+	}
+	return name
 }

@@ -73,6 +73,15 @@ type ComponentSpec struct {
 	// Rebuilds maps instance names to any text. Changing an entry moves that
 	// instance's data away and gives it empty volumes.
 	Rebuilds map[string]string `json:"rebuilds,omitempty"`
+	// Switchover moves the lead once for each new token.
+	Switchover Handover `json:"switchover,omitzero"`
+}
+
+// A Handover says where the lead is to go. An empty field leaves that open.
+type Handover struct {
+	Token string `json:"token,omitempty"`
+	From  string `json:"from,omitempty"`
+	To    string `json:"to,omitempty"`
 }
 
 // A VolumeSpec gives each instance a ReadWriteOnce claim.
@@ -128,8 +137,10 @@ type ComponentStatus struct {
 	// Message says what the component is waiting for.
 	Message string `json:"message,omitempty"`
 	// LastProgressTime is when the change under way last moved forward.
-	LastProgressTime *metav1.Time     `json:"lastProgressTime,omitempty"`
-	Instances        []InstanceStatus `json:"instances,omitempty"`
+	LastProgressTime *metav1.Time `json:"lastProgressTime,omitempty"`
+	// Switchover is the token of the last one that was made.
+	Switchover string           `json:"switchover,omitempty"`
+	Instances  []InstanceStatus `json:"instances,omitempty"`
 }
 
 // InstanceStatus is the state of an instance that is wanted, or of which a pod,
@@ -137,7 +148,10 @@ type ComponentStatus struct {
 type InstanceStatus struct {
 	Name string `json:"name"`
 	// Ready means that the pod is ready and the database counts it alive.
-	Ready bool `json:"ready"`
+	Ready  bool `json:"ready"`
+	Leader bool `json:"leader,omitempty"`
+	// Growing means that a volume is smaller than the spec asks.
+	Growing bool `json:"growing,omitempty"`
 	// Revision identifies the spec that the pod was made from. It is empty
 	// while there is no pod.
 	Revision string `json:"revision,omitempty"`

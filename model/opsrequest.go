@@ -35,6 +35,8 @@ const (
 	Stop              OpsType = "Stop"
 	Start             OpsType = "Start"
 	RebuildInstance   OpsType = "RebuildInstance"
+	Switchover        OpsType = "Switchover"
+	VolumeExpansion   OpsType = "VolumeExpansion"
 )
 
 // OpsRequestSpec is the operation that the user wants.
@@ -48,6 +50,8 @@ type OpsRequestSpec struct {
 	// PreconditionDeadlineSeconds bounds the wait for a steady Cluster, counted
 	// from the head of the queue. Zero waits for as long as the Cluster makes progress.
 	PreconditionDeadlineSeconds int32 `json:"preconditionDeadlineSeconds,omitempty"`
+	// TimeoutSeconds, if set, aborts the request so long after its start. Its edit stays.
+	TimeoutSeconds int32 `json:"timeoutSeconds,omitempty"`
 	// Components says what to do to which component. Stop and Start may leave
 	// it empty to mean all.
 	Components []ComponentOps `json:"components,omitempty"`
@@ -73,6 +77,14 @@ type ComponentOps struct {
 	Instances []string `json:"instances,omitempty"`
 	// InPlace keeps their names. Otherwise new instances take over and these go offline.
 	InPlace bool `json:"inPlace,omitempty"`
+
+	// From is the instance that Switchover takes the lead from, and To the one
+	// that gets it. They default to the leader, and to any other.
+	From string `json:"from,omitempty"`
+	To   string `json:"to,omitempty"`
+
+	// Volumes are the sizes that VolumeExpansion sets, by the volume's name.
+	Volumes corev1.ResourceList `json:"volumes,omitempty"`
 }
 
 // A Scale is a relative change in the number of instances.
@@ -121,7 +133,7 @@ const (
 	OpsRunning  OpsPhase = "Running"
 	OpsSucceed  OpsPhase = "Succeed"
 	OpsFailed   OpsPhase = "Failed"
-	OpsAborted  OpsPhase = "Aborted" // a later change undid it
+	OpsAborted  OpsPhase = "Aborted" // a later change undid it, or its time ran out
 )
 
 // Ended reports whether the phase is final.
@@ -169,6 +181,7 @@ const (
 	ActionRemove  Action = "Remove"
 	ActionUpdate  Action = "Update"
 	ActionRebuild Action = "Rebuild"
+	ActionExpand  Action = "Expand"
 	ActionStop    Action = "Stop"
 	ActionStart   Action = "Start"
 )

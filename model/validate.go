@@ -64,7 +64,7 @@ func (c *Cluster) validateComponent(path *field.Path, comp *ComponentSpec) field
 func (s *OpsRequestSpec) Validate() error {
 	var errs field.ErrorList
 	spec := field.NewPath("spec")
-	if types := []OpsType{HorizontalScaling, VerticalScaling, Restart, Stop, Start, RebuildInstance}; !slices.Contains(types, s.Type) {
+	if types := []OpsType{HorizontalScaling, VerticalScaling, Restart, Stop, Start, RebuildInstance, Switchover, VolumeExpansion}; !slices.Contains(types, s.Type) {
 		return field.ErrorList{field.NotSupported(spec.Child("type"), s.Type, types)}.ToAggregate()
 	}
 	if len(s.Components) == 0 && s.Type != Stop && s.Type != Start {
@@ -100,9 +100,16 @@ func (o *ComponentOps) validate(path *field.Path, typ OpsType) field.ErrorList {
 			return field.ErrorList{field.Required(path.Child("instances"), "name at least one instance")}
 		}
 		return distinct(path.Child("instances"), o.Instances)
-	default:
-		return nil
+	case VolumeExpansion:
+		if len(o.Volumes) == 0 {
+			return field.ErrorList{field.Required(path.Child("volumes"), "name at least one volume")}
+		}
+	case Switchover:
+		if o.From != "" && o.From == o.To {
+			return field.ErrorList{field.Invalid(path.Child("to"), o.To, "is the instance that gives up the lead")}
+		}
 	}
+	return nil
 }
 
 func (s *Scale) validate(path *field.Path) field.ErrorList {

@@ -14,6 +14,6 @@
 //   - availability: no act of the operator costs the quorum of something that
 //     is meant to tolerate a loss.
 //   - truthful-status: Succeed and Running are true, and a blockage is reported with its cause.
-//   - convergence: requests and drains end, refusals have grounds, and the
+//   - convergence: requests, drains and deletions end, refusals have grounds, and the
 //     operator does not panic, loop, leak or leave orphans.
 package props

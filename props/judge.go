@@ -64,6 +64,7 @@ type request struct {
 	createdAt, endedAt time.Duration
 	existed            map[types.UID]bool // the pods and claims
 	before             *model.Cluster     // nil until it starts
+	led                map[string]bool    // the members that have led while it was open
 	edited             bool               // it got as far as Running
 	overlapped         []*request         // those that ran at the same time
 }
@@ -134,7 +135,7 @@ func (j *judge) observeCluster(e sim.Entry, c *model.Cluster) {
 func (j *judge) observeRequest(latest *model.OpsRequest) {
 	r := j.request(latest.Name)
 	if r == nil {
-		r = &request{OpsRequest: latest, createdAt: j.world.Elapsed(), existed: map[types.UID]bool{}}
+		r = &request{OpsRequest: latest, createdAt: j.world.Elapsed(), existed: map[types.UID]bool{}, led: map[string]bool{}}
 		for _, pod := range j.pods {
 			r.existed[pod.UID] = true
 		}
@@ -142,6 +143,7 @@ func (j *judge) observeRequest(latest *model.OpsRequest) {
 			r.existed[claim.UID] = true
 		}
 		j.requests = append(j.requests, r)
+		j.noteLeaders()
 	}
 	was, is := r.Status.Phase, latest.Status.Phase
 	r.OpsRequest, r.edited = latest, r.edited || is == model.OpsRunning
@@ -198,10 +200,21 @@ func (j *judge) observeDatabase(e sim.Entry) {
 	before := j.database
 	j.database, j.asOf = j.world.Database(j.cluster.Namespace, j.cluster.Name), j.world.Digest()
 	j.chronicleMembers(before)
+	j.noteLeaders()
 	j.checkOneWriter()
 	j.checkDurability(e)
 	if e.ByOperator() {
 		j.checkAvailability(quorate, "the command after which "+e.Subject+" "+e.Detail)
+	}
+}
+
+func (j *judge) noteLeaders() {
+	for _, m := range j.database.Members {
+		for _, r := range j.requests {
+			if m.Writable && !r.Status.Phase.Ended() {
+				r.led[m.Pod] = true
+			}
+		}
 	}
 }
 

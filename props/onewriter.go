@@ -1,7 +1,10 @@
 package props
 
 import (
+	"slices"
 	"strings"
+
+	corev1 "k8s.io/api/core/v1"
 
 	"github.com/driftsim/driftsim/model"
 )
@@ -22,10 +25,25 @@ func (j *judge) checkOneWriter() {
 // checkRoleLabels covers the Services that select by role too, since they follow the labels.
 func (j *judge) checkRoleLabels() {
 	for _, name := range j.instances() {
-		if pod := j.pods[name]; pod != nil {
-			if label, role := pod.Labels[model.LabelRole], j.database.Member(name).Role; label != "" && label != role {
-				j.violate(oneWriter, "%s is labelled %s=%s, but its role in %s is %q", name, model.LabelRole, label, j.database.Engine, role)
-			}
+		pod, role := j.pods[name], j.database.Member(name).Role
+		if pod == nil || pod.Labels[model.LabelRole] == "" || pod.Labels[model.LabelRole] == role {
+			continue
 		}
+		// Nobody can ask a member that is cut off, unless another has visibly taken its place.
+		blocked := j.blockages()
+		i := slices.IndexFunc(blocked, func(b blockage) bool { return b.pod == name && (b.fault == "hang" || b.fault == "drop-dns") })
+		if i >= 0 && !j.twinned(pod) {
+			j.excuse(oneWriter, blocked[i].fault)
+			continue
+		}
+		j.violate(oneWriter, "%s is labelled %s=%s, but its role in %s is %q", name, model.LabelRole, pod.Labels[model.LabelRole], j.database.Engine, role)
 	}
+}
+
+// twinned reports whether the true leader has the same role label as another pod.
+func (j *judge) twinned(pod *corev1.Pod) bool {
+	return slices.ContainsFunc(j.database.Members, func(m model.Member) bool {
+		leader := j.pods[m.Pod]
+		return m.Writable && leader != nil && leader != pod && leader.Labels[model.LabelRole] == m.Role && pod.Labels[model.LabelRole] == m.Role
+	})
 }

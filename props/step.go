@@ -72,7 +72,8 @@ func (s Step) String() string {
 //
 //	scale-out C N    scale-in C N    scale-to C N    offline C[I]    online C[I]
 //	restart C        stop C|*        start C|*       resize C CPU MEMORY
-//	rebuild C[I]     rebuild-in-place C[I]           request JSON
+//	rebuild C[I]     rebuild-in-place C[I]           switchover C[I]  expand C GIB
+//	request JSON
 //
 // The other acts are "write", "idle DURATION" and "delete POLICY". The faults,
 // where FOR is a duration or "held", are:

@@ -25,6 +25,15 @@ func (j *judge) untrue(components []model.ComponentOps) string {
 			return name + " does not have the resources in the spec"
 		}
 	}
+	for _, name := range slices.Sorted(maps.Keys(j.claims)) {
+		instance := j.claims[name].Labels[model.LabelInstance]
+		spec, _ := j.cluster.ParseInstance(instance)
+		if named(instance) && !spec.Stop && slices.ContainsFunc(spec.Volumes, func(v model.VolumeSpec) bool {
+			return name == v.Name+"-"+instance && v.Size.Cmp(*j.claims[name].Status.Capacity.Storage()) > 0
+		}) {
+			return "claim " + name + " is smaller than the spec asks"
+		}
+	}
 	return ""
 }
 
@@ -110,6 +119,16 @@ func (j *judge) undone(r *request, ops model.ComponentOps) string {
 	for _, name := range slices.Sorted(maps.Keys(j.claims)) {
 		if claim := j.claims[name]; r.existed[claim.UID] && slices.Contains(ops.Instances, claim.Labels[model.LabelInstance]) {
 			return "claim " + name + " is still the old one"
+		}
+	}
+	// A fault or another request may have moved the lead again since.
+	moved := (ops.To == "" || r.led[ops.To]) && (ops.From == "" || len(r.led) > 1 || !r.led[ops.From]) && (ops.From+ops.To != "" || len(r.led) > 1)
+	if r.Spec.Type == model.Switchover && !moved {
+		return "the lead did not move as asked"
+	}
+	for _, volume := range spec.Volumes {
+		if volume.Size.Cmp(ops.Volumes[corev1.ResourceName(volume.Name)]) < 0 {
+			return "volume " + volume.Name + " was not expanded"
 		}
 	}
 	if r.Spec.Type == model.HorizontalScaling && r.overlapped == nil && r.before != nil {

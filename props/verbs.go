@@ -54,6 +54,10 @@ var verbs = []verb{
 		return model.ComponentOps{Instances: names, InPlace: true}
 	})},
 	{name: "resize", params: []param{componentParam, cpuParam, memoryParam}, request: resize},
+	{name: "switchover", params: []param{instanceParam}, request: aimed(model.Switchover, (*model.Cluster).Instances, func(names []string) model.ComponentOps {
+		return model.ComponentOps{To: names[0]}
+	})},
+	{name: "expand", params: []param{componentParam, countParam}, request: expand},
 	{name: "restart", params: []param{componentParam}, request: plain(model.Restart)},
 	{name: "stop", params: []param{componentParam}, request: plain(model.Stop)},
 	{name: "start", params: []param{componentParam}, request: plain(model.Start)},
@@ -145,4 +149,13 @@ func offline(_ *model.Cluster, spec *model.ComponentSpec) []string { return spec
 func resize(_ *runner, s Step) (model.OpsRequestSpec, bool) {
 	size := corev1.ResourceList{corev1.ResourceCPU: resource.MustParse(s.cpu), corev1.ResourceMemory: resource.MustParse(s.memory)}
 	return single(model.VerticalScaling, s, model.ComponentOps{Resources: corev1.ResourceRequirements{Requests: size, Limits: size}})
+}
+
+// expand adds so many GiB to each volume.
+func expand(r *runner, s Step) (model.OpsRequestSpec, bool) {
+	sizes := corev1.ResourceList{}
+	for _, volume := range r.cluster.Spec.Component(s.component).Volumes {
+		sizes[corev1.ResourceName(volume.Name)] = *resource.NewQuantity(volume.Size.Value()+int64(s.count)<<30, resource.BinarySI)
+	}
+	return single(model.VolumeExpansion, s, model.ComponentOps{Volumes: sizes})
 }

@@ -126,6 +126,7 @@ func (p *pass) observe(ctx context.Context) error {
 		}
 	}
 	if err != nil {
+		p.view.Roles = view.Roles
 		return err
 	}
 	p.view = view
@@ -138,7 +139,7 @@ func (p *pass) observe(ctx context.Context) error {
 }
 
 func (p *pass) convergeComponent(ctx context.Context, c *component) error {
-	for _, step := range [...]func(context.Context, *component) error{p.ensureBudget, p.clearAway, p.provide, p.join, p.retire, p.roll} {
+	for _, step := range [...]func(context.Context, *component) error{p.label, p.ensureBudget, p.clearAway, p.provide, p.join, p.retire, p.roll, p.switchOver} {
 		if err := step(ctx, c); err != nil {
 			return err
 		}

@@ -213,3 +213,8 @@ func TestSound(t *testing.T) {
 	t.Parallel()
 	props.Check(t, props.Scenario{World: config(), Cluster: newCluster(3, 3)})
 }
+
+func TestSoundOnConsensusMySQL(t *testing.T) {
+	t.Parallel()
+	props.Check(t, props.Scenario{World: config(), Cluster: newMySQL(3)})
+}

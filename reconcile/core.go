@@ -6,10 +6,12 @@
 // its status. That of clusters makes the pods, claims and membership match the
 // spec, in this order:
 //
-//  1. Delete the pod, and then the claims, of each instance that has left.
-//  2. Create what is missing, and have it join, one voter at a time.
-//  3. Once all that stay are ready, have one instance leave, its data first.
-//  4. Replace one outdated pod, if the database says that a quorum remains.
+//  1. Label each pod with its role, and keep the disruption budget current.
+//  2. Delete the pod, and then the claims, of each instance that has left.
+//  3. Create what is missing, and have it join, one voter at a time.
+//  4. Once all that stay are ready, have one instance leave, its data first.
+//  5. Replace one outdated pod, if the database says that a quorum remains.
+//  6. Move the lead, if the spec asks.
 //
 // Neither remembers anything between calls, so either may crash between any two.
 // Whatever they wait for is in status, and a wait with no progress for

@@ -73,8 +73,8 @@ func (p *pass) whyNotReady(in *instance) string {
 		return fmt.Sprintf("waits for the database: %v", p.unreachable)
 	case in.pod == nil:
 		return "has no pod"
-	case in.member == nil:
-		return "is not a member of the database"
+	case !in.joined():
+		return "is not a full member of the database"
 	}
 	return "is not alive: " + cmp.Or(in.member.Problem, "no heartbeat yet")
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -37,6 +38,10 @@ func edit(cluster *model.Cluster, r *model.OpsRequest) error {
 			err = scale(cluster, spec, ops)
 		case model.RebuildInstance:
 			err = rebuild(cluster, spec, ops, token(r))
+		case model.Switchover:
+			err = handOver(cluster, spec, ops, token(r))
+		case model.VolumeExpansion:
+			err = expand(spec, ops)
 		}
 		if err != nil {
 			return err
@@ -94,6 +99,39 @@ func rebuild(cluster *model.Cluster, spec *model.ComponentSpec, ops model.Compon
 	return nil
 }
 
+func handOver(cluster *model.Cluster, spec *model.ComponentSpec, ops model.ComponentOps, token string) error {
+	if err := checkOnline(cluster, spec, strings.Fields(ops.From+" "+ops.To)); err != nil {
+		return err
+	}
+	if spec.Replicas < 2 {
+		return fmt.Errorf("component %s has no other instance to lead", spec.Name)
+	}
+	spec.Switchover = model.Handover{Token: token, From: ops.From, To: ops.To}
+	for _, in := range cluster.Status.Component(spec.Name).Instances {
+		if in.Leader && ops.From == "" && ops.To == "" {
+			spec.Switchover.From = in.Name
+		}
+	}
+	if spec.Switchover.From+spec.Switchover.To == "" {
+		return fmt.Errorf("no instance of component %s is known to lead: %s", spec.Name, readiness(cluster))
+	}
+	return nil
+}
+
+func expand(spec *model.ComponentSpec, ops model.ComponentOps) error {
+	for _, name := range slices.Sorted(maps.Keys(ops.Volumes)) {
+		i, size := slices.IndexFunc(spec.Volumes, func(v model.VolumeSpec) bool { return v.Name == string(name) }), ops.Volumes[name]
+		if i < 0 {
+			return fmt.Errorf("component %s has no volume %q", spec.Name, name)
+		}
+		if size.Cmp(spec.Volumes[i].Size) < 0 {
+			return fmt.Errorf("volume %s of component %s cannot shrink from %v to %v", name, spec.Name, &spec.Volumes[i].Size, &size)
+		}
+		spec.Volumes[i].Size = size
+	}
+	return nil
+}
+
 func checkOnline(cluster *model.Cluster, spec *model.ComponentSpec, names []string) error {
 	online := cluster.Instances(spec)
 	for _, name := range names {
@@ -104,10 +142,13 @@ func checkOnline(cluster *model.Cluster, spec *model.ComponentSpec, names []stri
 	return nil
 }
 
-// checkStops refuses to leave a component running without the voters.
-func (p *pass) checkStops() error {
+// checkVoters refuses to leave a component running without the voters, or to move the lead of any other.
+func (p *pass) checkVoters() error {
 	voters := p.components[slices.IndexFunc(p.components, func(c *component) bool { return c.Voting })]
 	for _, c := range p.components {
+		if !c.Voting && c.spec.Switchover.Token != "" {
+			return fmt.Errorf("component %s has no leader", c.Name)
+		}
 		if voters.spec.Stop && !c.spec.Stop {
 			return fmt.Errorf("component %s cannot run while %s is stopped; stop or start both", c.Name, voters.Name)
 		}

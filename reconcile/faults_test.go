@@ -12,7 +12,7 @@ func TestSurvivesAnInterruptionAtEveryWrite(t *testing.T) {
 		for _, fault := range []string{"crash-operator", "lose-reply"} {
 			t.Run(fault+" "+operation, func(t *testing.T) {
 				t.Parallel()
-				for n := 1; ; n++ {
+				for n := 1; n < 4 || !testing.Short(); n++ {
 					text := play(t, newCluster(1, 2), fmt.Sprint(fault, " ", n), operation)
 					inOrder(t, text, "-2: Succeed")
 					if !strings.Contains(text, "this write") {

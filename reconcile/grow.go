@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
@@ -54,7 +55,9 @@ func (p *pass) provideInstance(ctx context.Context, in *instance) error {
 		if claim.Status.Phase == corev1.ClaimBound && volume.Size.Cmp(*claim.Spec.Resources.Requests.Storage()) > 0 {
 			if err := p.editClaim(ctx, in, claim, func(claim *corev1.PersistentVolumeClaim) {
 				claim.Spec.Resources.Requests[corev1.ResourceStorage] = volume.Size
-			}); err != nil {
+			}); apierrors.IsForbidden(err) {
+				in.component.wait("%v", err) // the pod is needed all the same
+			} else if err != nil {
 				return err
 			}
 		}
@@ -101,7 +104,7 @@ func (p *pass) join(ctx context.Context, c *component) error {
 	}
 	in := c.find(func(in *instance) bool {
 		// Those that do not vote register themselves before they are up.
-		return in.member == nil && in.stays() && (in.up() || c.Voting && in.running() && in.pod.DeletionTimestamp == nil)
+		return !in.joined() && in.stays() && (in.up() || c.Voting && in.running() && in.pod.DeletionTimestamp == nil)
 	})
 	if in == nil {
 		return nil

@@ -14,6 +14,8 @@ import (
 	ctrl "sigs.k8s.io/controller-runtime"
 
 	"github.com/driftsim/driftsim/engines"
+	"github.com/driftsim/driftsim/engines/apecloudmysql"
+	"github.com/driftsim/driftsim/engines/apecloudmysql/apecloudmysqlmodel"
 	"github.com/driftsim/driftsim/engines/starrocks"
 	"github.com/driftsim/driftsim/engines/starrocks/starrocksmodel"
 	"github.com/driftsim/driftsim/model"
@@ -36,10 +38,17 @@ func newCluster(frontends, backends int32) *model.Cluster {
 	}}
 }
 
+func newMySQL(replicas int32) *model.Cluster {
+	cluster := newCluster(replicas, 1)
+	cluster.Spec.Definition, cluster.Spec.Components = "apecloud-mysql", cluster.Spec.Components[:1]
+	cluster.Spec.Components[0].Name = "mysql"
+	return cluster
+}
+
 func config() sim.Config {
-	return sim.Config{Scheme: scheme, CRDs: model.CRDs(), Engines: []engines.Model{starrocksmodel.New}, Operator: func(mgr ctrl.Manager) error {
+	return sim.Config{Scheme: scheme, CRDs: model.CRDs(), Engines: []engines.Model{starrocksmodel.New, apecloudmysqlmodel.New}, Operator: func(mgr ctrl.Manager) error {
 		core := &reconcile.Core{
-			Engines: []engines.Definition{starrocks.Definition{}},
+			Engines: []engines.Definition{starrocks.Definition{}, apecloudmysql.Definition{}},
 			Access:  engines.Access{Connector: sim.Connector(mgr), Exec: sim.Exec(mgr)},
 		}
 		return core.SetupWithManager(mgr)

@@ -20,6 +20,7 @@ type component struct {
 	revision  string
 	instances []*instance // by ordinal
 	waiting   string
+	switched  string // the token of the last switchover
 }
 
 // An instance is a name that is wanted, or that has a pod, a claim or a membership.
@@ -37,7 +38,7 @@ type instance struct {
 
 func newComponent(cluster *model.Cluster, described engines.Component) *component {
 	spec := cluster.Spec.Component(described.Name)
-	c := &component{Component: described, spec: spec, revision: revision(spec)}
+	c := &component{Component: described, spec: spec, revision: revision(spec), switched: cluster.Status.Component(spec.Name).Switchover}
 	for _, name := range cluster.Instances(spec) {
 		_, ordinal := cluster.ParseInstance(name)
 		c.instances = append(c.instances, &instance{component: c, name: name, ordinal: ordinal, wanted: true})
@@ -176,7 +177,9 @@ func (in *instance) up() bool {
 	})
 }
 
-func (in *instance) ready() bool { return in.up() && in.member != nil && in.member.Alive }
+func (in *instance) ready() bool { return in.up() && in.joined() && in.member.Alive }
+
+func (in *instance) joined() bool { return in.member != nil && !in.member.Joining }
 
 func (in *instance) leads() bool { return in.member != nil && in.member.Leader }
 
@@ -187,6 +190,16 @@ func (in *instance) running() bool {
 
 func (in *instance) outdated() bool {
 	return in.pod != nil && in.pod.Labels[labelRevision] != in.component.revision
+}
+
+// growing returns a claim that is smaller than the spec asks, or nil.
+func (in *instance) growing() *corev1.PersistentVolumeClaim {
+	for _, volume := range in.component.spec.Volumes {
+		if claim := in.claims[volume.Name]; claim != nil && claim.Status.Phase == corev1.ClaimBound && volume.Size.Cmp(*claim.Status.Capacity.Storage()) > 0 {
+			return claim
+		}
+	}
+	return nil
 }
 
 // leaving means that it has begun to leave. It finishes even if it is wanted

@@ -64,6 +64,7 @@ func (p *pass) ownedMeta(name string, labels map[string]string) metav1.ObjectMet
 func revision(spec *model.ComponentSpec) string {
 	template := *spec
 	template.Replicas, template.OfflineInstances, template.Stop, template.Rebuilds, template.Volumes = 0, nil, false, nil, nil
+	template.Switchover = model.Handover{}
 	for _, volume := range spec.Volumes {
 		template.Volumes = append(template.Volumes, model.VolumeSpec{Name: volume.Name})
 	}
@@ -76,6 +77,7 @@ func (p *pass) newPod(in *instance) *corev1.Pod {
 	c := in.component
 	container := p.engine.Container(p.cluster, engines.Launch{
 		Component: c.spec,
+		Instance:  in.name,
 		Founder:   in.mark(annotationFounder) != "",
 		Password: &corev1.EnvVarSource{SecretKeyRef: &corev1.SecretKeySelector{
 			LocalObjectReference: corev1.LocalObjectReference{Name: secretName(p.cluster)}, Key: passwordKey,

@@ -56,8 +56,8 @@ func (c *Core) ReconcileRequests(ctx context.Context, req ctrl.Request) (ctrl.Re
 		if err := q.advance(ctx, i, r); err != nil {
 			return result(0, err)
 		}
-		if r.Status.Phase == model.OpsPending && r.Status.QueueEndTime != nil {
-			poll = pollInFlight // for its deadline, or for the database
+		if r.Status.Phase == model.OpsPending && r.Status.QueueEndTime != nil || r.Status.Phase == model.OpsRunning && r.Spec.TimeoutSeconds > 0 {
+			poll = pollInFlight // for a deadline, or for the database
 		}
 	}
 	return result(poll, nil)
@@ -163,7 +163,7 @@ func (q *queue) accept(ctx context.Context, r *model.OpsRequest) *model.Cluster 
 		p, err = q.newPass(edited)
 	}
 	if err == nil {
-		err = p.checkStops()
+		err = p.checkVoters()
 	}
 	if err != nil {
 		refuse(r, "Invalid", err.Error())

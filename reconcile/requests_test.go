@@ -38,6 +38,12 @@ func TestRequests(t *testing.T) {
 			[]string{"DECOMMISSION", "Aborted 1/2: a later change to the Cluster stopped be", "db-be-0 is dropped", "db-start-3 is Succeed"}, ""},
 		"a pod that does not fit stops the roll, and is replaced by the revert": {1, 3, []string{"resize be 100 2Gi", "resize be 2 2Gi"},
 			[]string{"is Abnormal", "Failed 0/3: be: db-be-2 is Unschedulable", "Insufficient cpu", "step 2", "delete Pod/db-be-1", "Succeed 3/3"}, ""},
+		"a frontend takes the lead, and a backend cannot": {3, 1, []string{"switchover fe[2]", "switchover be[0]"},
+			[]string{"db-fe-2 leads", "Succeed", "Failed -/-: component be has no"}, "delete"},
+		"volumes grow under running pods, and never shrink": {1, 2, []string{"expand be 5", `request {"type":"VolumeExpansion","components":[{"name":"be","volumes":{"data":"20Gi"}}]}`},
+			[]string{"Succeed 2/2", "cannot shrink from 25Gi to 20Gi"}, "delete"},
+		"a timeout aborts the request, and its edit stays": {1, 2, []string{`request {"type":"RebuildInstance","timeoutSeconds":60,"components":[{"name":"be","instances":["db-be-0"]}]}`},
+			[]string{"Aborted 1/2: Aborted due to exceeding", "db-be-0 is dropped"}, ""},
 		"a deadline starts at the head of the queue": {1, 1, []string{"rebuild be[0] next=0s", `request {"type":"Restart","preconditionDeadlineSeconds":10,"components":[{"name":"be"}]}`},
 			[]string{"db-restart-2 is Succeed"}, ""},
 		"and ends the wait for a steady cluster": {1, 1, []string{"kill fe[0]", "idle 1s", `request {"type":"Restart","preconditionDeadlineSeconds":1,"components":[{"name":"be"}]}`},
@@ -50,5 +56,18 @@ func TestRequests(t *testing.T) {
 				t.Fatalf("%q is in:\n%s", tc.never, text)
 			}
 		})
+	}
+}
+
+func TestRolesFollowTheLeader(t *testing.T) {
+	for name, tc := range map[string]struct{ steps, want []string }{
+		"a switchover to any other": {[]string{`request {"type":"Switchover","components":[{"name":"mysql"}]}`, "write"},
+			[]string{"change_leader", "Succeed", "db-mysql-0  1/1 Running follower", "db-mysql-1  1/1 Running leader", "2 of 2 rows"}},
+		"a new member votes once it has caught up, and the leader leaves by way of learner": {[]string{"rebuild mysql[leader]"},
+			[]string{"add_learner", "upgrade_learner", "change_leader", "downgrade_follower", "drop_learner", "delete Pod/db-mysql-0", "Succeed 2/2"}},
+		"the leader's node stops, and its disk will not mount afterwards": {[]string{"fail-mount mysql[leader] held", "stop-node mysql[leader] 2m", "idle 5m", "write"},
+			[]string{"leads", "heal", "db-mysql-0  1/1 Running follower", "2 of 2 rows"}},
+	} {
+		t.Run(name, func(t *testing.T) { inOrder(t, play(t, newMySQL(3), tc.steps...), tc.want...) })
 	}
 }

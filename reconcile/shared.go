@@ -15,6 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/driftsim/driftsim/engines"
+	"github.com/driftsim/driftsim/model"
 )
 
 // ensureShared provides the Secret and the Services.
@@ -30,6 +31,9 @@ func (p *pass) ensureShared(ctx context.Context) error {
 			return err
 		}
 		if c.Voting {
+			if c.WriteRole != "" {
+				selector[model.LabelRole] = c.WriteRole
+			}
 			if err := p.ensureService(ctx, engines.Service(p.cluster, c.Name), corev1.ServiceSpec{Selector: selector, Ports: c.Ports}); err != nil {
 				return err
 			}
@@ -56,7 +60,7 @@ func (p *pass) ensureService(ctx context.Context, name string, want corev1.Servi
 	var service corev1.Service
 	switch err := p.Client.Get(ctx, client.ObjectKey{Namespace: p.cluster.Namespace, Name: name}, &service); {
 	case apierrors.IsNotFound(err):
-		return p.create(ctx, "Service", &corev1.Service{ObjectMeta: p.ownedMeta(name, maps.Clone(want.Selector)), Spec: *want.DeepCopy()})
+		return p.create(ctx, "Service", &corev1.Service{ObjectMeta: p.ownedMeta(name, clusterLabels(p.cluster)), Spec: *want.DeepCopy()})
 	case err != nil:
 		return err
 	}

@@ -98,7 +98,7 @@ func clusterPhase(components []model.ComponentStatus) model.Phase {
 }
 
 func (p *pass) componentStatus(c *component) model.ComponentStatus {
-	status, before := model.ComponentStatus{Name: c.Name}, p.cluster.Status.Component(c.Name)
+	status, before := model.ComponentStatus{Name: c.Name, Switchover: c.switched}, p.cluster.Status.Component(c.Name)
 	var blocked, unready []string
 	var unfinished string
 	for _, in := range c.instances {
@@ -116,6 +116,9 @@ func (p *pass) componentStatus(c *component) model.ComponentStatus {
 	reasons := slices.Concat(blocked, []string{c.waiting}, slices.CompactFunc(unready, sameReason))
 	reasons = slices.DeleteFunc(reasons, func(reason string) bool { return reason == "" })
 	status.Message = cmp.Or(strings.Join(reasons[:min(len(reasons), maxReasons)], "; "), unfinished)
+	if status.Message == "" && !c.spec.Stop && c.switched != c.spec.Switchover.Token {
+		status.Message = "the lead is to move"
+	}
 	if status.Phase = c.phase(before.Phase, status.Message == ""); status.Phase.Steady() {
 		return status
 	}
@@ -164,7 +167,7 @@ func progressed(before, after model.ComponentStatus) bool {
 }
 
 func (p *pass) instanceStatus(in *instance) model.InstanceStatus {
-	status := model.InstanceStatus{Name: in.name, Ready: in.ready(), Rebuild: in.mark(annotationRebuild)}
+	status := model.InstanceStatus{Name: in.name, Ready: in.ready(), Leader: in.leads(), Growing: in.growing() != nil, Rebuild: in.mark(annotationRebuild)}
 	if in.pod != nil {
 		status.Revision = in.pod.Labels[labelRevision]
 	}
@@ -192,11 +195,8 @@ func (in *instance) unfinished() string {
 		return "is to be replaced"
 	case in.member != nil && in.member.Draining:
 		return "is being drained, though not by this operator"
-	}
-	for _, volume := range in.component.spec.Volumes {
-		if claim := in.claims[volume.Name]; claim != nil && claim.Status.Phase == corev1.ClaimBound && volume.Size.Cmp(*claim.Status.Capacity.Storage()) > 0 {
-			return "waits for claim " + claim.Name + " to grow"
-		}
+	case in.growing() != nil:
+		return "waits for claim " + in.growing().Name + " to grow"
 	}
 	return ""
 }

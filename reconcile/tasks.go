@@ -3,6 +3,7 @@ package reconcile
 import (
 	"fmt"
 	"slices"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -26,6 +27,8 @@ func tasks(before, after *model.Cluster, spec *model.OpsRequestSpec) (tasks []mo
 		switch {
 		case spec.Type == model.Restart, spec.Type == model.VerticalScaling:
 			add(model.ActionUpdate, is, nil)
+		case spec.Type == model.VolumeExpansion:
+			add(model.ActionExpand, is, nil)
 		case spec.Type == model.Stop:
 			add(model.ActionStop, is, nil)
 		case spec.Type == model.Start:
@@ -43,6 +46,10 @@ func (q *queue) track(r *model.OpsRequest) {
 	r.Status.Phase = model.OpsRunning
 	if undone := undone(cluster, r); undone != "" {
 		end(r, model.OpsAborted, "Superseded", "a later change to the Cluster "+undone)
+		return
+	}
+	if limit := time.Duration(r.Spec.TimeoutSeconds) * time.Second; limit > 0 && time.Since(r.Status.StartTime.Time) > limit {
+		end(r, model.OpsAborted, "Timeout", "Aborted due to exceeding the specified timeout period (timeoutSeconds)")
 		return
 	}
 	current, done := cluster.Status.ObservedGeneration == cluster.Generation, 0
@@ -91,6 +98,10 @@ func undone(cluster *model.Cluster, r *model.OpsRequest) string {
 			return "stopped " + ops.Name
 		case !spec.Stop && r.Spec.Type == model.Stop:
 			return "started " + ops.Name
+		case r.Spec.Type == model.Switchover && spec.Switchover.Token != token(r):
+			return "moves the lead of " + ops.Name + " again"
+		case r.Spec.Type == model.Switchover && (spec.Replicas < 2 || ops.To != "" && !slices.Contains(cluster.Instances(spec), ops.To)):
+			return "removed the instance that was to lead"
 		case !includes(spec.Resources.Requests, ops.Resources.Requests) || !includes(spec.Resources.Limits, ops.Resources.Limits):
 			return "resized " + ops.Name
 		}
@@ -133,6 +144,8 @@ func isDone(cluster *model.Cluster, task model.Task) bool {
 		return !listed
 	case task.Action == model.ActionUpdate:
 		return status.Ready && status.Revision == revision(spec)
+	case task.Action == model.ActionExpand:
+		return status.Ready && !status.Growing
 	case task.Action == model.ActionRebuild:
 		return status.Ready && status.Rebuild == spec.Rebuilds[task.Instance]
 	}

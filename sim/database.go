@@ -68,7 +68,7 @@ func (w *World) Database(namespace, name string) (d model.Database) {
 }
 
 // Write adds rows to a database as a client would. The first Write creates a
-// table with one copy of each row, spread over every member, and a replicated table.
+// replicated table and, if the engine can, one with a single copy spread over every member.
 func (w *World) Write(namespace, name string) (err error) {
 	w.loop.Do(user, func() {
 		if simulation, _ := w.find(namespace, name); simulation != nil {

@@ -34,8 +34,8 @@ func (b bench) after(least, most time.Duration, done func() bool) {
 	}
 }
 
-func (b bench) row(i int) string {
-	pod := b.Snapshot().Pods[i]
+func (b bench) row() string {
+	pod := b.Snapshot().Pods[0]
 	return fmt.Sprintf("%d/%d %s", pod.Ready, pod.Containers, pod.Status)
 }
 
@@ -49,13 +49,13 @@ func TestStoppedNodeKeepsTheRealTimetable(t *testing.T) {
 		node := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: pod.Spec.NodeName}}
 		b.inject(sim.StopNode(node.Name), 0)
 		b.after(50*time.Second, 55*time.Second, func() bool { return b.exists(node) && len(node.Spec.Taints) == 2 })
-		equal(b, "on the dead node", b.row(0), "1/1 Running")
-		b.after(300*time.Second, 300*time.Second, func() bool { return b.row(0) == "1/1 Terminating" })
+		equal(b, "on the dead node", b.row(), "1/1 Running")
+		b.after(300*time.Second, 300*time.Second, func() bool { return b.row() == "1/1 Terminating" })
 		b.Advance(time.Hour)
 
 		b.delete(pod, client.GracePeriodSeconds(0))
 		b.create(newPod("a", "data"))
-		b.after(360*time.Second, 370*time.Second, func() bool { return b.row(0) == "1/1 Running" })
+		b.after(360*time.Second, 370*time.Second, func() bool { return b.row() == "1/1 Running" })
 		b.contains(b.events("a"), "Multi-Attach error")
 		b.Heal()
 		equal(b, "taints after healing", b.exists(node) && len(node.Spec.Taints) == 0, true)
@@ -71,9 +71,9 @@ func TestRebootedPodThatCannotMountKeepsItsPhase(t *testing.T) {
 		b.inject(sim.StopNode(b.Snapshot().Pods[0].Node), 2*time.Minute)
 		b.Advance(30 * time.Minute)
 		b.exists(pod)
-		equal(b, "row and phase", b.row(0)+" "+string(pod.Status.Phase), "0/1 ContainerCreating Running")
+		equal(b, "row and phase", b.row()+" "+string(pod.Status.Phase), "0/1 ContainerCreating Running")
 		b.settle()
-		equal(b, "healed", b.row(0), "1/1 Running")
+		equal(b, "healed", b.row(), "1/1 Running")
 	})
 }
 
@@ -86,11 +86,11 @@ func TestStuckDetachHoldsTheNextPod(t *testing.T) {
 		b.settle()
 		b.create(newPod("b", "data"))
 		b.settle()
-		equal(b, "held", b.row(0), "0/1 ContainerCreating")
+		equal(b, "held", b.row(), "0/1 ContainerCreating")
 		b.contains(b.events("b"), "volume attachment is being deleted")
 		b.Heal()
 		b.settle()
-		equal(b, "healed", b.row(0), "1/1 Running")
+		equal(b, "healed", b.row(), "1/1 Running")
 	})
 }
 
@@ -107,7 +107,7 @@ func TestPodFaults(t *testing.T) {
 			for _, fault := range faults {
 				b.inject(fault, 0)
 			}
-			b.after(0, time.Minute, func() bool { return b.row(0) == want })
+			b.after(0, time.Minute, func() bool { return b.row() == want })
 		})
 	}
 }
@@ -122,7 +122,7 @@ func TestHangAndDNSGap(t *testing.T) {
 		equal(b, "in the gap", b.ask("a.peers:3306"), "lookup a.peers: no such host")
 		b.settle()
 		b.inject(sim.Hang(key("a")), 0)
-		equal(b, "hung", b.ask("a.peers:3306")+", "+b.row(0), "context deadline exceeded, 1/1 Running")
+		equal(b, "hung", b.ask("a.peers:3306")+", "+b.row(), "context deadline exceeded, 1/1 Running")
 		b.Heal()
 		equal(b, "healed", b.ask("a.peers:3306"), "a 1")
 	})

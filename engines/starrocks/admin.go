@@ -6,6 +6,7 @@ import (
 
 	"github.com/driftsim/driftsim/engines"
 	"github.com/driftsim/driftsim/engines/internal/mysqlwire"
+	"github.com/driftsim/driftsim/engines/internal/voters"
 )
 
 // admin implements [engines.Admin]. What it does to frontends is in
@@ -19,18 +20,11 @@ func (a admin) Observe(ctx context.Context, site *engines.Site) (view engines.Vi
 			return err
 		}
 		view.ClusterID = s.clusterID
-		add := func(m engines.Member, address string) {
-			if m.Instance != "" {
-				view.Members = append(view.Members, m)
-			} else if !m.Alive {
-				view.Problem = address + ", which is no instance of this cluster, is registered and not alive"
-			}
-		}
 		for _, fe := range s.frontends {
-			add(a.checkAnswers(ctx, s, fe.Member), fe.address)
+			view.Add(a.checkAnswers(ctx, s, fe.Member), fe.address)
 		}
 		for _, be := range backends {
-			add(be.Member, be.address)
+			view.Add(be.Member, be.address)
 		}
 		// With a member down or draining, tablets are unhealthy for a known reason.
 		if view.Problem == "" && !slices.ContainsFunc(view.Members, func(m engines.Member) bool { return !m.Alive || m.Draining }) {
@@ -44,7 +38,7 @@ func (a admin) Observe(ctx context.Context, site *engines.Site) (view engines.Vi
 // checkAnswers checks that a frontend takes a connection. One that hangs still answers
 // heartbeats and probes, so the Service goes on sending clients to it.
 func (a admin) checkAnswers(ctx context.Context, s *session, fe engines.Member) engines.Member {
-	if fe.Instance == "" || fe.Instance == s.instance || !s.working(fe) {
+	if fe.Instance == "" || fe.Instance == s.instance || !voters.Working(s.site, fe) {
 		return fe
 	}
 	err, tried := s.failures[fe.Instance]

@@ -7,6 +7,7 @@ import (
 
 	"github.com/driftsim/driftsim/engines"
 	"github.com/driftsim/driftsim/engines/internal/mysqlwire"
+	"github.com/driftsim/driftsim/engines/internal/voters"
 )
 
 // A backend is a row of SHOW BACKENDS.
@@ -30,7 +31,7 @@ func (s *session) backends(ctx context.Context) ([]backend, error) {
 		}
 		backends[i] = backend{
 			Member: engines.Member{
-				Instance: s.instanceAt(s.be, row.Text("IP")),
+				Instance: engines.InstanceAt(s.site.Cluster, row.Text("IP")),
 				Alive:    row.Bool("Alive"),
 				Draining: row.Bool("SystemDecommissioned"),
 				Shards:   tablets,
@@ -82,7 +83,7 @@ func (s *session) checkStopBackend(ctx context.Context, instance string) error {
 	}
 	working := map[string]bool{}
 	for _, other := range backends {
-		working[other.id] = other.id != be.id && s.working(other.Member)
+		working[other.id] = other.id != be.id && voters.Working(s.site, other.Member)
 	}
 	tables, err := s.tables(ctx)
 	if err != nil {
@@ -111,8 +112,8 @@ func (s *session) checkTablets(ctx context.Context, t table, stopping string, wo
 		}
 	}
 	for _, row := range rows {
-		if id := row.Text("TabletId"); row.Text("BackendId") == stopping && elsewhere[id] < majority(t.copies) {
-			return fmt.Errorf("tablet %s of %v has %d good replicas elsewhere, and writes take %d", id, t, elsewhere[id], majority(t.copies))
+		if id := row.Text("TabletId"); row.Text("BackendId") == stopping && elsewhere[id] < voters.Majority(t.copies) {
+			return fmt.Errorf("tablet %s of %v has %d good replicas elsewhere, and writes take %d", id, t, elsewhere[id], voters.Majority(t.copies))
 		}
 	}
 	return nil

@@ -9,6 +9,7 @@ import (
 
 	"github.com/driftsim/driftsim/engines"
 	"github.com/driftsim/driftsim/engines/internal/mysqlwire"
+	"github.com/driftsim/driftsim/engines/internal/voters"
 )
 
 // A frontend is a row of SHOW FRONTENDS.
@@ -33,7 +34,7 @@ func (s *session) readFrontends(ctx context.Context) error {
 			s.clusterID = row.Text("ClusterId")
 			s.frontends = append(s.frontends, frontend{
 				Member: engines.Member{
-					Instance: s.instanceAt(s.fe, row.Text("IP")),
+					Instance: engines.InstanceAt(s.site.Cluster, row.Text("IP")),
 					Leader:   row.Text("Role") == "LEADER",
 					Alive:    row.Bool("Alive"),
 					Problem:  row.Text("ErrMsg"),
@@ -61,18 +62,6 @@ func (s *session) leader() (frontend, bool) {
 	return frontend{}, false
 }
 
-// votersBesides counts the voters other than the instance, and those of them that work.
-func (s *session) votersBesides(instance string) (voters, working int) {
-	for _, fe := range s.frontends {
-		if !fe.observer && !fe.is(instance) {
-			if voters++; s.working(fe.Member) {
-				working++
-			}
-		}
-	}
-	return voters, working
-}
-
 func (s *session) addFrontend(ctx context.Context, instance string) error {
 	if _, ok := find(s.frontends, instance); ok {
 		return nil
@@ -85,28 +74,30 @@ func (s *session) addFrontend(ctx context.Context, instance string) error {
 	return s.Exec(ctx, "ALTER SYSTEM ADD FOLLOWER "+mysqlwire.String(address(s.host(s.fe, instance), editLogPort)))
 }
 
-// checkStopFrontend lets a group of one or two go down, as it must to be restarted at all.
+func (s *session) voters() (members []engines.Member) {
+	for _, fe := range s.frontends {
+		if !fe.observer {
+			members = append(members, fe.Member)
+		}
+	}
+	return members
+}
+
 func (s *session) checkStopFrontend(_ context.Context, instance string) error {
-	if fe, ok := find(s.frontends, instance); !ok || fe.observer {
-		return nil
-	}
-	others, working := s.votersBesides(instance)
-	if need := min(majority(others+1), others); working < need {
-		return fmt.Errorf("%d of the other frontends work, and it takes %d", working, need)
-	}
-	return nil
+	return voters.CheckStop(s.site, s.voters(), instance)
 }
 
 // dropFrontend counts the remaining quorum, which DROP FOLLOWER does not.
 func (s *session) dropFrontend(ctx context.Context, instance string) error {
 	fe, ok := find(s.frontends, instance)
-	switch others, working := s.votersBesides(instance); {
+	switch {
 	case !ok:
 		return nil
 	case fe.observer:
 		return s.Exec(ctx, "ALTER SYSTEM DROP OBSERVER "+mysqlwire.String(fe.address))
-	case working < majority(others):
-		return fmt.Errorf("%d of the %d frontends that would remain work, which is no quorum", working, others)
+	}
+	if err := voters.CheckRemove(s.site, s.voters(), instance); err != nil {
+		return err
 	}
 	return s.Exec(ctx, "ALTER SYSTEM DROP FOLLOWER "+mysqlwire.String(fe.address))
 }
@@ -119,7 +110,7 @@ func (s *session) transferLeader(ctx context.Context, exec engines.Exec, instanc
 	switch {
 	case next.Leader:
 		return nil
-	case !ok || next.observer || !s.working(next.Member):
+	case !ok || next.observer || !voters.Working(s.site, next.Member):
 		return fmt.Errorf("%s is not a working follower", instance)
 	case exec == nil:
 		return errors.New("moving the leader runs a command in a pod, and engines.Access.Exec is not set")

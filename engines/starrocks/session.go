@@ -67,25 +67,9 @@ func (s *session) host(component, instance string) string {
 	return engines.Host(s.site.Cluster, component, instance)
 }
 
-// instanceAt returns the instance of the component that has this host, or ""
-// for a node that someone else registered.
-func (s *session) instanceAt(component, host string) string {
-	name, _, _ := strings.Cut(host, ".")
-	if spec, _ := s.site.Cluster.ParseInstance(name); spec == nil || spec.Name != component || host != s.host(component, name) {
-		return ""
-	}
-	return name
-}
-
 func (s *session) isFrontend(instance string) bool {
 	spec, _ := s.site.Cluster.ParseInstance(instance)
 	return spec != nil && spec.Name == s.fe
-}
-
-// working reports whether a member is up by both accounts. The registry alone
-// calls a dead member alive for up to 20 s.
-func (s *session) working(m engines.Member) bool {
-	return m.Alive && (m.Instance == "" || s.site.Instance(m.Instance).Up)
 }
 
 // find returns the member that is the instance.
@@ -95,5 +79,3 @@ func find[M interface{ is(string) bool }](members []M, instance string) (member 
 	}
 	return member, false
 }
-
-func majority(n int) int { return n/2 + 1 }

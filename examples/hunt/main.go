@@ -2,6 +2,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"flag"
 	"io"
@@ -14,10 +15,10 @@ import (
 
 const usage = `usage: hunt [-flaw NAME] [-runs N] [-steps N] [-seed S] [-out DIR] [-json] [FILE...]
 
-Hunt runs random plans from the Cluster in the files, or from three frontends and
-three backends. It stops at the first plan that breaks an invariant, shrinks it
-and saves it. It exits 0 if everything held, 1 on a finding, 2 on bad input, and 3
-if a run was inconclusive.
+Hunt runs random plans from the Cluster in the files, or else from the flaw's own,
+or from StarRocks with three frontends and three backends. It stops at the first
+plan that breaks an invariant, shrinks it and saves it. It exits 0 if everything
+held, 1 on a finding, 2 on bad input, and 3 if a run was inconclusive.
 
 `
 
@@ -35,7 +36,7 @@ func hunt(flags *flag.FlagSet) func(io.Writer) (int, error) {
 		if *runs < 1 || *steps < 1 {
 			return 0, errors.New("-runs and -steps must be at least 1")
 		}
-		scenario := flaw.Scenario(manifests.Cluster("starrocks-ha.yaml"))
+		scenario := flaw.Scenario(manifests.Cluster(cmp.Or(flaw.Manifest, "starrocks-ha.yaml")))
 		if scenario.Steps = *steps; flags.NArg() > 0 {
 			in, err := cli.Load(flags.Args())
 			if err != nil {

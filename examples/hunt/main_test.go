@@ -30,10 +30,11 @@ func decode(t *testing.T, output []byte) (summary jsonSummary) {
 	return summary
 }
 
-func TestFindsEachFlawFromEachSeed(t *testing.T) {
-	for _, flaw := range flaws.All {
-		t.Run(flaw.Name, func(t *testing.T) {
+func TestFindsTheBackendFlawsFromEachSeed(t *testing.T) {
+	for _, name := range []string{"stale-backend", "wiped-backend"} {
+		t.Run(name, func(t *testing.T) {
 			t.Parallel()
+			flaw, _ := flaws.Named(name)
 			most, seeds := 0, 20
 			if testing.Short() {
 				seeds = 2

@@ -22,7 +22,7 @@ passed. The flaws are ` + flaws.Names() + `; the default is all.
 
 `
 
-const runs = 200
+const runs = 2000
 
 func main() { cli.Main("incidents", usage, incidents) }
 

@@ -15,8 +15,9 @@ import (
 
 // cluster is the union of both generations, whose names never clash.
 type cluster struct {
-	Metadata metadata `json:"metadata"`
-	Spec     struct {
+	APIVersion string   `json:"apiVersion"`
+	Metadata   metadata `json:"metadata"`
+	Spec       struct {
 		ClusterDefinitionRef string                  `json:"clusterDefinitionRef"`
 		ClusterDef           string                  `json:"clusterDef"`
 		Topology             string                  `json:"topology"`

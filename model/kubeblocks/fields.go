@@ -25,7 +25,7 @@ func (r fieldRules) with(feature, prefix, fields string) fieldRules {
 const harmless = ""
 
 var commonFields = fieldRules{}.
-	with(harmless, "", "apiVersion kind status").
+	with(harmless, "", "kind status").
 	with(harmless, "metadata.", "labels uid resourceVersion generation creationTimestamp finalizers managedFields ownerReferences selfLink")
 
 const componentPath = "spec.componentSpecs[]."
@@ -48,10 +48,9 @@ var clusterFields = commonFields.
 var requestFields = commonFields.
 	with(harmless, "spec.", "ttlSecondsAfterSucceed ttlSecondsAfterUnsuccessfulCompletion").
 	with("cancelling", "spec.", "cancel").
-	with("timeouts", "spec.", "timeoutSeconds").
 	with("queueing a forced request", "spec.", "enqueueOnForce").
-	with("VolumeExpansion", "spec.", "volumeExpansion").
-	with("Switchover", "spec.", "switchover").
+	with("naming a component by its object", "spec.switchover[].", "componentObjectName").
+	with("instance templates", "spec.volumeExpansion[].", "instances").
 	with("Upgrade", "spec.", "upgrade").
 	with("Reconfiguring", "spec.", "reconfigure reconfigures").
 	with("Expose", "spec.", "expose").

@@ -117,6 +117,18 @@ func TestRefusalNamesDocumentAndField(t *testing.T) {
 	}
 }
 
+func TestInstanceNameMeansOppositeThings(t *testing.T) {
+	for group, want := range map[string]string{"apps": " to a", "operations": "a to "} {
+		m, err := read("apiVersion: " + group + ".kubeblocks.io/v1alpha1\nkind: OpsRequest\nspec: {clusterName: c, type: Switchover, switchover: [{componentName: m, instanceName: a}]}")
+		if err != nil {
+			t.Fatal(err)
+		}
+		if ops := m.Requests[0].Spec.Components[0]; ops.From+" to "+ops.To != want {
+			t.Errorf("%s: got %+v", group, ops)
+		}
+	}
+}
+
 func TestRequiredAntiAffinityOfTheOlderGeneration(t *testing.T) {
 	m, err := read(strings.Replace(older, "  componentSpecs:", "  affinity: {podAntiAffinity: Required, topologyKeys: [zone], nodeLabels: {a: b}}\n  componentSpecs:", 1))
 	if err != nil {

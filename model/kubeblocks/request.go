@@ -2,24 +2,31 @@ package kubeblocks
 
 import (
 	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"strings"
+
+	corev1 "k8s.io/api/core/v1"
 
 	"github.com/driftsim/driftsim/model"
 )
 
 // request is the union of the OpsRequests of KubeBlocks 0.8, 0.9 and 1.0.
 type request struct {
-	Metadata metadata `json:"metadata"`
-	Spec     struct {
+	APIVersion string   `json:"apiVersion"`
+	Metadata   metadata `json:"metadata"`
+	Spec       struct {
 		Type                        model.OpsType `json:"type"`
 		ClusterRef                  string        `json:"clusterRef"`
 		ClusterName                 string        `json:"clusterName"`
 		Force                       bool          `json:"force"`
 		TTLSecondsBeforeAbort       int32         `json:"ttlSecondsBeforeAbort"`
 		PreConditionDeadlineSeconds int32         `json:"preConditionDeadlineSeconds"`
+		TimeoutSeconds              int32         `json:"timeoutSeconds"`
 
+		Switchover        []switchover `json:"switchover"`
+		VolumeExpansion   []expansion  `json:"volumeExpansion"`
 		HorizontalScaling []horizontal `json:"horizontalScaling"`
 		VerticalScaling   []vertical   `json:"verticalScaling"`
 		Restart           []target     `json:"restart"`
@@ -93,6 +100,44 @@ func (r rebuild) convert(string) (model.ComponentOps, error) {
 	return ops, nil
 }
 
+type switchover struct {
+	ComponentName string `json:"componentName"`
+	InstanceName  string `json:"instanceName"`
+	CandidateName string `json:"candidateName"`
+	older         bool
+}
+
+// convert minds that instanceName is the pod to promote up to 0.9, and the pod to demote in 1.0.
+func (s switchover) convert(path string) (model.ComponentOps, error) {
+	switch {
+	case s.InstanceName == "":
+		return model.ComponentOps{}, fmt.Errorf("%s.instanceName: required", path)
+	case !s.older:
+		return model.ComponentOps{Name: s.ComponentName, From: s.InstanceName, To: s.CandidateName}, nil
+	case s.CandidateName != "":
+		return model.ComponentOps{}, fmt.Errorf("%s.candidateName: needs apiVersion operations.kubeblocks.io/v1alpha1", path)
+	}
+	return model.ComponentOps{Name: s.ComponentName, To: strings.TrimPrefix(s.InstanceName, "*")}, nil
+}
+
+type expansion struct {
+	ComponentName        string `json:"componentName"`
+	VolumeClaimTemplates []struct {
+		Name    corev1.ResourceName `json:"name"`
+		Storage json.RawMessage     `json:"storage"`
+	} `json:"volumeClaimTemplates"`
+}
+
+func (e expansion) convert(path string) (ops model.ComponentOps, err error) {
+	sizes := map[corev1.ResourceName]json.RawMessage{}
+	for _, template := range e.VolumeClaimTemplates {
+		sizes[template.Name] = template.Storage
+	}
+	ops.Name = e.ComponentName
+	ops.Volumes, err = quantities(path+".volumeClaimTemplates", sizes)
+	return ops, err
+}
+
 func entries[E entry](list []E) (all []entry) {
 	for _, e := range list {
 		all = append(all, e)
@@ -110,6 +155,10 @@ func (r *request) convert() (*model.OpsRequest, error) {
 		Type:                        r.Spec.Type,
 		Force:                       r.Spec.Force,
 		PreconditionDeadlineSeconds: cmp.Or(r.Spec.PreConditionDeadlineSeconds, r.Spec.TTLSecondsBeforeAbort),
+		TimeoutSeconds:              r.Spec.TimeoutSeconds,
+	}
+	for i := range r.Spec.Switchover {
+		r.Spec.Switchover[i].older = strings.HasPrefix(r.APIVersion, "apps.")
 	}
 	if spec.Cluster == "" {
 		return nil, errors.New("spec.clusterName: required")
@@ -123,6 +172,8 @@ func (r *request) convert() (*model.OpsRequest, error) {
 	}{
 		{model.HorizontalScaling, "spec.horizontalScaling", entries(r.Spec.HorizontalScaling)},
 		{model.VerticalScaling, "spec.verticalScaling", entries(r.Spec.VerticalScaling)},
+		{model.Switchover, "spec.switchover", entries(r.Spec.Switchover)},
+		{model.VolumeExpansion, "spec.volumeExpansion", entries(r.Spec.VolumeExpansion)},
 		{model.Restart, "spec.restart", entries(r.Spec.Restart)},
 		{model.Stop, "spec.stop", entries(r.Spec.Stop)},
 		{model.Start, "spec.start", entries(r.Spec.Start)},
@@ -144,7 +195,7 @@ func (r *request) convert() (*model.OpsRequest, error) {
 		}
 	}
 	if err := cmp.Or(stray, spec.Validate()); err != nil {
-		return nil, errors.New(strings.NewReplacer("spec.components", own, ".by:", ".replicaChanges:", "].resources.", "].").Replace(err.Error()))
+		return nil, errors.New(strings.NewReplacer("spec.components", own, ".by:", ".replicaChanges:", "].resources.", "].", "].volumes", "].volumeClaimTemplates", "].to:", "].candidateName:").Replace(err.Error()))
 	}
 	return &model.OpsRequest{ObjectMeta: meta, Spec: spec}, nil
 }

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/driftsim/driftsim/engines"
+	"github.com/driftsim/driftsim/engines/internal/simulate"
 )
 
 // A backend is the process of one BE container.
@@ -27,7 +28,7 @@ func launchBackend(n node) *backend {
 		be.poll(func(c *cluster, waited time.Duration) bool {
 			if c != nil {
 				_ = c.addBackends([]endpoint{{be.address, heartbeatPort}}) // the script ignores errors too
-				be.container.After(be.between(2*time.Second, 5*time.Second), be.start)
+				be.container.After(simulate.Between(be, 2*time.Second, 5*time.Second), be.start)
 			} else if waited >= 60*time.Second {
 				be.container.Exit(1, "Time out, abort!")
 			}

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/driftsim/driftsim/engines"
+	"github.com/driftsim/driftsim/engines/internal/simulate"
 )
 
 // A cluster is one cluster id: the metadata that its journal has committed, and
@@ -69,19 +70,12 @@ func (c *cluster) nextID() int {
 	return c.lastID
 }
 
-func first[T any](items []*T, is func(*T) bool) *T {
-	if i := slices.IndexFunc(items, is); i >= 0 {
-		return items[i]
-	}
-	return nil
-}
-
 func (c *cluster) frontendAt(host string) *frontendEntry {
-	return first(c.frontends, func(f *frontendEntry) bool { return f.host == host })
+	return simulate.First(c.frontends, func(f *frontendEntry) bool { return f.host == host })
 }
 
 func (c *cluster) frontendNamed(name string) *frontendEntry {
-	return first(c.frontends, func(f *frontendEntry) bool { return f.name == name })
+	return simulate.First(c.frontends, func(f *frontendEntry) bool { return f.name == name })
 }
 
 // process returns the running frontend that is this entry, or nil.

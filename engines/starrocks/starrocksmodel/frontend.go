@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/driftsim/driftsim/engines"
+	"github.com/driftsim/driftsim/engines/internal/simulate"
 )
 
 // A frontend is the process of one FE container.
@@ -61,7 +62,7 @@ func (fe *frontend) entrypoint() {
 
 // boot follows NodeMgr.getClusterIdAndRoleOnStartup. Metadata on the disk overrides the helper.
 func (fe *frontend) boot(helper string) {
-	fe.container.After(fe.between(6*time.Second, 12*time.Second), func() {
+	fe.container.After(simulate.Between(fe, 6*time.Second, 12*time.Second), func() {
 		fe.startedAt = time.Now()
 		switch stored, _ := fe.disk.State.(*meta); {
 		case stored != nil && stored.cluster.frontendNamed(stored.name) == nil:
@@ -136,10 +137,7 @@ func (fe *frontend) Exec(command []string, done func(string, error)) {
 }
 
 func (fe *frontend) authenticate(user, password string) error {
-	if user != "root" || password != fe.meta.cluster.password {
-		return accessDenied(user, password)
-	}
-	return nil
+	return simulate.Authenticate(user, password, fe.meta.cluster.password)
 }
 
 // forward returns the cluster if this frontend can get a statement to a working

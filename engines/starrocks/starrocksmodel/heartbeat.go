@@ -3,6 +3,8 @@ package starrocksmodel
 import (
 	"strconv"
 	"time"
+
+	"github.com/driftsim/driftsim/engines/internal/simulate"
 )
 
 const (
@@ -14,17 +16,17 @@ const (
 
 // daemons are the leader's periodic jobs.
 type daemons struct {
-	heartbeats, checker, reaper, statistics alarm
+	heartbeats, checker, reaper, statistics simulate.Alarm
 	statisticsDue                           time.Time
 }
 
 // wakeDaemons gives each a round. It goes on for as long as it finds work.
 func (c *cluster) wakeDaemons() {
-	c.heartbeats.atTick(c, heartbeatPeriod, c.asLeader(c.heartbeat))
-	c.checker.atTick(c, checkerPeriod, c.asLeader(c.checkTablets))
-	c.reaper.atTick(c, reaperPeriod, c.asLeader(c.dropDrained))
+	c.heartbeats.AtTick(c, heartbeatPeriod, c.asLeader(c.heartbeat))
+	c.checker.AtTick(c, checkerPeriod, c.asLeader(c.checkTablets))
+	c.reaper.AtTick(c, reaperPeriod, c.asLeader(c.dropDrained))
 	if c.table(statisticsDatabase, statisticsTable) == nil {
-		c.statistics.set(c, max(time.Until(c.statisticsDue), heartbeatPeriod), c.asLeader(c.createStatistics))
+		c.statistics.Set(c, max(time.Until(c.statisticsDue), heartbeatPeriod), c.asLeader(c.createStatistics))
 	}
 }
 
@@ -72,8 +74,8 @@ func (c *cluster) heartbeat() {
 	}
 	for _, b := range c.backends {
 		if b.record(c.probeBackend(b)) {
-			if b.tolerance.cancel(); !b.alive {
-				b.tolerance.set(c, downTolerance, c.review)
+			if b.tolerance.Cancel(); !b.alive {
+				b.tolerance.Set(c, downTolerance, c.review)
 			}
 			c.commit(c.podAt(b.host), "Alive="+strconv.FormatBool(b.alive))
 		}
@@ -84,7 +86,7 @@ func (c *cluster) heartbeat() {
 		again = again || b.doubted()
 	}
 	if again {
-		c.heartbeats.atTick(c, heartbeatPeriod, c.asLeader(c.heartbeat))
+		c.heartbeats.AtTick(c, heartbeatPeriod, c.asLeader(c.heartbeat))
 	}
 }
 

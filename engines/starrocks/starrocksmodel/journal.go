@@ -4,6 +4,9 @@ import (
 	"errors"
 	"slices"
 	"time"
+
+	"github.com/driftsim/driftsim/engines/internal/simulate"
+	"github.com/driftsim/driftsim/engines/internal/voters"
 )
 
 // A leader without a quorum tries to commit three times, and exits (BDBJEJournal).
@@ -14,22 +17,22 @@ type journal struct {
 	leader       *frontend
 	position     int // of the last record written
 	acknowledged int // of the last that a quorum has
-	election     alarm
-	abdication   alarm
+	election     simulate.Alarm
+	abdication   simulate.Alarm
 }
 
 // quorum counts the voters that run, and how many a commit or an election
 // needs. A dead voter counts until it is dropped.
 func (c *cluster) quorum() (up, need int) {
-	voters := 0
+	voting := 0
 	for _, f := range c.frontends {
 		if f.votes() {
-			if voters++; c.process(f) != nil {
+			if voting++; c.process(f) != nil {
 				up++
 			}
 		}
 	}
-	return up, majority(voters)
+	return up, voters.Majority(voting)
 }
 
 func (c *cluster) quorate() bool {
@@ -63,13 +66,13 @@ func (c *cluster) commit(subject, what string) {
 func (c *cluster) review() {
 	switch quorate := c.quorate(); {
 	case c.leader == nil && quorate:
-		c.election.set(c, c.between(time.Second, 3*time.Second), c.elect)
+		c.election.Set(c, simulate.Between(c, time.Second, 3*time.Second), c.elect)
 	case c.leader == nil:
-		c.election.cancel()
+		c.election.Cancel()
 	case !quorate:
-		c.abdication.set(c, quorumPatience, func() { c.leader.container.Exit(255, "write bdb failed. will exit.") })
+		c.abdication.Set(c, quorumPatience, func() { c.leader.container.Exit(255, "write bdb failed. will exit.") })
 	default:
-		c.abdication.cancel()
+		c.abdication.Cancel()
 		for _, f := range c.frontends {
 			c.catchUp(f)
 		}
@@ -77,23 +80,18 @@ func (c *cluster) review() {
 	}
 }
 
-// elect picks a voter with the newest log.
 func (c *cluster) elect() {
-	var newest []*frontend
+	var up []*frontend
 	for _, f := range c.frontends {
-		switch fe := c.process(f); {
-		case fe == nil || !f.votes():
-		case len(newest) == 0 || fe.meta.position > newest[0].meta.position:
-			newest = []*frontend{fe}
-		case fe.meta.position == newest[0].meta.position:
-			newest = append(newest, fe)
+		if fe := c.process(f); fe != nil && f.votes() {
+			up = append(up, fe)
 		}
 	}
-	c.crown(newest[c.Rand().IntN(len(newest))])
+	c.crown(simulate.Elect(c, up, func(fe *frontend) int { return fe.meta.position }))
 }
 
 func (c *cluster) crown(fe *frontend) {
-	c.election.cancel()
+	c.election.Cancel()
 	c.leader = fe
 	fe.serve()
 	c.commit(fe.pod, "is the leader")
@@ -101,7 +99,7 @@ func (c *cluster) crown(fe *frontend) {
 
 func (c *cluster) depose() {
 	c.leader = nil
-	c.abdication.cancel()
+	c.abdication.Cancel()
 	for _, f := range c.frontends {
 		f.unstable = false
 	}
@@ -110,7 +108,7 @@ func (c *cluster) depose() {
 // transfer hands the lead to the first of the named voters that runs. A leader
 // that loses its role exits (StateChangeExecutor).
 func (c *cluster) transfer(names []string) error {
-	f := first(c.frontends, func(f *frontendEntry) bool { return slices.Contains(names, f.name) && f.votes() && c.process(f) != nil })
+	f := simulate.First(c.frontends, func(f *frontendEntry) bool { return slices.Contains(names, f.name) && f.votes() && c.process(f) != nil })
 	if f == nil {
 		return errors.New("MasterTransferFailureException: no candidate became current")
 	}
@@ -128,7 +126,7 @@ func (c *cluster) catchUp(f *frontendEntry) {
 		return
 	}
 	fe.catchingUp = true
-	fe.container.After(c.between(time.Second, 6*time.Second), func() {
+	fe.container.After(simulate.Between(c, time.Second, 6*time.Second), func() {
 		if fe.catchingUp = false; c.working() && slices.Contains(c.frontends, f) {
 			f.joined = true
 			fe.serve()

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/driftsim/driftsim/engines"
+	"github.com/driftsim/driftsim/engines/internal/simulate"
 )
 
 // A node is what a frontend's process and a backend's have in common.
@@ -22,7 +23,7 @@ type node struct {
 
 // begin runs the container's shell.
 func (n *node) begin(script func()) {
-	n.container.After(n.between(200*time.Millisecond, time.Second), func() {
+	n.container.After(simulate.Between(n, 200*time.Millisecond, time.Second), func() {
 		n.address = n.container.Pod().Status.PodIP
 		if n.container.Getenv("HOST_TYPE") == "FQDN" || slices.Contains(n.container.Command(), "FQDN") {
 			n.address = n.container.Hostname()
@@ -70,7 +71,7 @@ func (d *deployment) reach(host string, port int) (*frontend, error) {
 
 // Terminate exits as the JVM does on SIGTERM.
 func (n *node) Terminate() {
-	n.container.After(n.between(time.Second, 4*time.Second), func() { n.container.Exit(143, "") })
+	n.container.After(simulate.Between(n, time.Second, 4*time.Second), func() { n.container.Exit(143, "") })
 }
 
 // Exec knows the images' stop scripts, which drop, drain and transfer nothing.

@@ -3,6 +3,8 @@ package starrocksmodel
 import (
 	"slices"
 	"time"
+
+	"github.com/driftsim/driftsim/engines/internal/simulate"
 )
 
 const reaperPeriod = 10 * time.Second // alter_scheduler_interval_millisecond
@@ -21,9 +23,9 @@ type backendEntry struct {
 	dropped        bool
 	replicas       int
 	contacted      *backend // the process whose report was last handled
-	nextReport     alarm
+	nextReport     simulate.Alarm
 	// tolerance is set while it is dead and its replicas do not count as lost yet.
-	tolerance alarm
+	tolerance simulate.Alarm
 }
 
 func (b *backendEntry) available() bool { return b.alive && !b.decommissioned }
@@ -37,7 +39,7 @@ func (c *cluster) serving(b *backendEntry) *backend {
 }
 
 func (c *cluster) backendAt(at endpoint) *backendEntry {
-	return first(c.backends, func(b *backendEntry) bool { return b.endpoint == at })
+	return simulate.First(c.backends, func(b *backendEntry) bool { return b.endpoint == at })
 }
 
 func (c *cluster) availableBackends() []*backendEntry {
@@ -74,7 +76,7 @@ func (c *cluster) addBackends(endpoints []endpoint) error {
 func (c *cluster) dropBackends(endpoints []endpoint, force bool) error {
 	entries, err := c.lookUp(endpoints, "backend does not exists[%s:%d]")
 	for _, b := range entries {
-		lone := first(c.tables, func(t *table) bool {
+		lone := simulate.First(c.tables, func(t *table) bool {
 			return t.copies == 1 && slices.ContainsFunc(t.tablets, func(t *tablet) bool { return t.on(b) != nil })
 		})
 		if lone != nil && !force {
@@ -89,7 +91,7 @@ func (c *cluster) dropBackends(endpoints []endpoint, force bool) error {
 // drop leaves the backend's replicas in the metadata, for repair to remove.
 func (c *cluster) drop(b *backendEntry) {
 	b.dropped, b.alive = true, false
-	b.tolerance.cancel()
+	b.tolerance.Cancel()
 	c.backends = slices.DeleteFunc(c.backends, func(other *backendEntry) bool { return other == b })
 	c.commit(c.podAt(b.host), "dropped")
 }
@@ -102,7 +104,7 @@ func (c *cluster) decommission(endpoints []endpoint) error {
 		return err
 	}
 	remaining := slices.DeleteFunc(c.availableBackends(), func(b *backendEntry) bool { return slices.Contains(entries, b) })
-	if t := first(c.tables, func(t *table) bool { return t.copies > len(remaining) }); t != nil {
+	if t := simulate.First(c.tables, func(t *table) bool { return t.copies > len(remaining) }); t != nil {
 		return refuse("It will cause insufficient BE number if these BEs are decommissioned because the table %v requires %d replicas.", t, t.copies)
 	}
 	for _, b := range entries {

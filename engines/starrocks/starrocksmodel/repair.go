@@ -4,6 +4,9 @@ import (
 	"cmp"
 	"slices"
 	"time"
+
+	"github.com/driftsim/driftsim/engines/internal/simulate"
+	"github.com/driftsim/driftsim/engines/internal/voters"
 )
 
 const (
@@ -21,7 +24,7 @@ type repair struct {
 // lost follows LocalTablet.getHealthStatus: a replica on a dead backend counts
 // as healthy for as long as that is tolerated.
 func (r *replica) lost() bool {
-	return r.bad || r.backend.dropped || !r.backend.alive && r.backend.tolerance.stop == nil
+	return r.bad || r.backend.dropped || !r.backend.alive && !r.backend.tolerance.IsSet()
 }
 
 // stable counts the replicas that are current and staying.
@@ -44,7 +47,7 @@ func (c *cluster) checkTablets() {
 		}
 	}
 	if busy || s.balance() {
-		c.checker.atTick(c, checkerPeriod, c.asLeader(c.checkTablets))
+		c.checker.AtTick(c, checkerPeriod, c.asLeader(c.checkTablets))
 	}
 }
 
@@ -62,7 +65,7 @@ func (s *scheduler) check(t *tablet) bool {
 	copies := t.table.copies
 	live := count(t.replicas, func(r *replica) bool { return !r.lost() })
 	stable := t.stable()
-	behind := first(t.replicas, func(r *replica) bool {
+	behind := simulate.First(t.replicas, func(r *replica) bool {
 		return !r.lost() && r.version < t.version && r.backend.alive && s.serving(r.backend) != nil
 	})
 	switch {
@@ -100,7 +103,7 @@ func (t *tablet) dispensability(r *replica) int {
 func (s *scheduler) addReplica(t *tablet, delay time.Duration, good int) bool {
 	spare := slices.DeleteFunc(slices.Clone(s.targets), func(b *backendEntry) bool { return t.on(b) != nil })
 	if len(spare) == 0 {
-		lost := first(t.replicas, func(r *replica) bool { return r.lost() && r.backend.available() })
+		lost := simulate.First(t.replicas, func(r *replica) bool { return r.lost() && r.backend.available() })
 		if lost != nil { // FORCE_REDUNDANT
 			s.delete(t, lost)
 		}
@@ -109,7 +112,7 @@ func (s *scheduler) addReplica(t *tablet, delay time.Duration, good int) bool {
 	if t.shortSince.IsZero() {
 		t.shortSince = time.Now()
 	}
-	if good >= majority(t.table.copies) {
+	if good >= voters.Majority(t.table.copies) {
 		delay += repairDelay
 	}
 	if time.Since(t.shortSince) >= delay {
@@ -135,7 +138,7 @@ func (s *scheduler) clone(t *tablet, to *backendEntry, replaces *replica) {
 		s.load[to]++
 	}
 	target := s.serving(to)
-	s.After(s.between(2*time.Second, 8*time.Second), func() {
+	s.After(simulate.Between(s, 2*time.Second, 8*time.Second), func() {
 		if t.cloning = false; !s.working() || !s.hasSource(t) || s.serving(to) != target {
 			return
 		}
@@ -154,7 +157,7 @@ func (s *scheduler) balance() (moved bool) {
 	for _, t := range s.tables {
 		for _, tablet := range t.tablets {
 			to := slices.MinFunc(s.targets, s.lighter)
-			from := first(tablet.replicas, func(r *replica) bool { return s.load[r.backend] > s.load[to]+max(1, s.load[to]/10) })
+			from := simulate.First(tablet.replicas, func(r *replica) bool { return s.load[r.backend] > s.load[to]+max(1, s.load[to]/10) })
 			if from != nil && tablet.on(to) == nil && s.holds(tablet, from) {
 				s.load[from.backend]--
 				s.clone(tablet, to, from)
@@ -188,7 +191,7 @@ func (c *cluster) report(b *backendEntry) {
 				c.commit(c.podAt(b.host), "lacks "+tablet.name)
 			default:
 				r.unlisted++
-				b.nextReport.set(c, reportPeriod, func() {
+				b.nextReport.Set(c, reportPeriod, func() {
 					b.contacted = nil // so that the next heartbeat takes a report
 					c.review()
 				})

@@ -13,7 +13,6 @@ import (
 	"path"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/driftsim/driftsim/engines"
 	"github.com/driftsim/driftsim/model"
@@ -109,41 +108,9 @@ func (d *deployment) podAt(address string) string {
 	return cmp.Or(d.pods[address], name)
 }
 
-// between draws a duration, in whole milliseconds.
-func (d *deployment) between(least, most time.Duration) time.Duration {
-	return (least + time.Duration(d.Rand().Int64N(int64(most-least)))).Truncate(time.Millisecond)
-}
-
 // review has every cluster react to a process that came or went.
 func (d *deployment) review() {
 	for _, c := range d.clusters {
 		c.review()
 	}
 }
-
-// An alarm is a timer that is set at most once at a time.
-type alarm struct{ stop func() }
-
-func (a *alarm) set(w engines.World, d time.Duration, f func()) {
-	if a.stop == nil {
-		a.stop = w.After(d, func() {
-			a.stop = nil
-			f()
-		})
-	}
-}
-
-// atTick sets the alarm for the next round of a daemon with that period. A
-// daemon's rounds are only run while they could change something.
-func (a *alarm) atTick(w engines.World, period time.Duration, f func()) {
-	a.set(w, period-time.Duration(time.Now().UnixNano())%period, f)
-}
-
-func (a *alarm) cancel() {
-	if a.stop != nil {
-		a.stop()
-		a.stop = nil
-	}
-}
-
-func majority(n int) int { return n/2 + 1 }

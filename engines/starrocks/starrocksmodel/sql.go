@@ -8,24 +8,13 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/go-sql-driver/mysql"
-
 	"github.com/driftsim/driftsim/engines"
+	"github.com/driftsim/driftsim/engines/internal/simulate"
 )
 
 // refuse returns an error with no code of its own, as nearly all are (MysqlErrPacket).
-func refuse(format string, args ...any) error { return sqlError(1064, "HY000", format, args...) }
-
-func accessDenied(user, password string) error {
-	using := "YES"
-	if password == "" {
-		using = "NO"
-	}
-	return sqlError(1045, "28000", "Access denied for user '%s' (using password: %s)", user, using)
-}
-
-func sqlError(number uint16, state, format string, args ...any) error {
-	return &mysql.MySQLError{Number: number, SQLState: [5]byte([]byte(state)), Message: fmt.Sprintf(format, args...)}
+func refuse(format string, args ...any) error {
+	return simulate.SQLError(1064, "HY000", format, args...)
 }
 
 // A statement is one that the model understands.
@@ -176,14 +165,14 @@ func createDatabase(c *cluster, args []string) error {
 		c.databases = append(c.databases, name)
 		c.commit(name, "created")
 	case args[0] == "":
-		return sqlError(1007, "HY000", "Can't create database '%s'; database exists", name)
+		return simulate.SQLError(1007, "HY000", "Can't create database '%s'; database exists", name)
 	}
 	return nil
 }
 
 func (c *cluster) checkDatabase(name string) error {
 	if !slices.Contains(c.databases, name) {
-		return sqlError(1049, "42000", "Unknown database '%s'", name)
+		return simulate.SQLError(1049, "42000", "Unknown database '%s'", name)
 	}
 	return nil
 }
@@ -210,7 +199,7 @@ func createTable(c *cluster, args []string) error {
 	case c.table(database, name) != nil && args[0] != "":
 		return nil
 	case c.table(database, name) != nil:
-		return sqlError(1050, "42S01", "Table '%s' already exists", name)
+		return simulate.SQLError(1050, "42S01", "Table '%s' already exists", name)
 	case bucketsErr != nil || copiesErr != nil || buckets < 1 || buckets > maxBuckets:
 		return refuse("BUCKETS must be between 1 and %d, and replication_num a number", maxBuckets)
 	}

@@ -6,6 +6,9 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/driftsim/driftsim/engines/internal/simulate"
+	"github.com/driftsim/driftsim/engines/internal/voters"
 )
 
 const (
@@ -47,7 +50,7 @@ type replica struct {
 }
 
 func (t *tablet) on(b *backendEntry) *replica {
-	return first(t.replicas, func(r *replica) bool { return r.backend == b })
+	return simulate.First(t.replicas, func(r *replica) bool { return r.backend == b })
 }
 
 // queryable is the planner's test, which ignores whether the backend is alive.
@@ -79,7 +82,7 @@ func (c *cluster) remove(t *tablet, r *replica) {
 }
 
 func (c *cluster) table(database, name string) *table {
-	return first(c.tables, func(t *table) bool { return t.database == database && t.name == name })
+	return simulate.First(c.tables, func(t *table) bool { return t.database == database && t.name == name })
 }
 
 // checkCopies follows PropertyAnalyzer.analyzeReplicationNum.
@@ -107,7 +110,7 @@ func (c *cluster) createTable(database, name string, buckets, copies int) error 
 		return err
 	}
 	available := c.availableBackends()
-	if b := first(available, func(b *backendEntry) bool { return c.serving(b) == nil }); b != nil {
+	if b := simulate.First(available, func(b *backendEntry) bool { return c.serving(b) == nil }); b != nil {
 		return refuse("fail to create tablet: %d: [Connection refused]", b.id)
 	}
 	t := &table{database: database, name: name, id: c.nextID(), copies: copies}
@@ -140,7 +143,7 @@ func (c *cluster) insert(t *table, keys []int) error {
 		rows[key%len(rows)]++
 	}
 	for i, tablet := range t.tablets {
-		if rows[i] > 0 && count(tablet.replicas, func(r *replica) bool { return r.backend.alive && c.holds(tablet, r) }) < majority(t.copies) {
+		if rows[i] > 0 && count(tablet.replicas, func(r *replica) bool { return r.backend.alive && c.holds(tablet, r) }) < voters.Majority(t.copies) {
 			return refuse("Tablet lost replicas. Check if any backend is down or not. tablet_id: %d, replicas: %s", tablet.id, tablet.describeReplicas())
 		}
 	}
@@ -169,7 +172,7 @@ func (t *tablet) describeReplicas() string {
 // scan counts a table's rows in upstream's stages, each of which looks at every tablet before the next.
 func (c *cluster) scan(t *table) (rows int, err error) {
 	lacking := func(good func(*tablet, *replica) bool) *tablet {
-		return first(t.tablets, func(t *tablet) bool {
+		return simulate.First(t.tablets, func(t *tablet) bool {
 			return t.version > emptyVersion && !slices.ContainsFunc(t.replicas, func(r *replica) bool { return good(t, r) })
 		})
 	}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/driftsim/driftsim/engines"
+	"github.com/driftsim/driftsim/engines/internal/voters"
 	"github.com/driftsim/driftsim/model"
 )
 
@@ -87,7 +88,7 @@ func (c *cluster) groups() []model.Group {
 		groups = slices.Grow(groups, len(t.tablets))
 		name := t.String()
 		for _, tablet := range t.tablets {
-			g := model.Group{Name: tablet.name, Table: name, Copies: t.copies, Internal: t.database == statisticsDatabase, Quorum: majority(t.copies)}
+			g := model.Group{Name: tablet.name, Table: name, Copies: t.copies, Internal: t.database == statisticsDatabase, Quorum: voters.Majority(t.copies)}
 			n := len(tablet.replicas)
 			names := make([]string, 2*n)
 			g.Members, g.Up = names[:0:n], names[n:n]

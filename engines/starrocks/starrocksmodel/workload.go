@@ -6,9 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/go-sql-driver/mysql"
-
-	"github.com/driftsim/driftsim/engines"
+	"github.com/driftsim/driftsim/engines/internal/simulate"
 	"github.com/driftsim/driftsim/model"
 )
 
@@ -70,16 +68,8 @@ func (s *simulation) Read(namespace, name string) []model.Read {
 	}
 	reads := make([]model.Read, len(c.workload))
 	for i, t := range c.workload {
-		reads[i] = model.Read{Table: t.name, Written: t.written}
-		var err error
-		var refusal *mysql.MySQLError
-		if reads[i].Rows, err = d.countRows(t.name); errors.As(err, &refusal) {
-			reads[i].Error = fmt.Sprintf("ERROR %d (%s): %s", refusal.Number, refusal.SQLState[:], refusal.Message)
-		} else if errors.Is(err, engines.ErrNoAnswer) {
-			reads[i].Error = "no answer"
-		} else if err != nil {
-			reads[i].Error = fmt.Sprintf("ERROR 2003 (HY000): Can't connect to MySQL server on '%s:%d'", d.service, queryPort)
-		}
+		rows, err := d.countRows(t.name)
+		reads[i] = model.Read{Table: t.name, Rows: rows, Written: t.written, Error: simulate.ClientError(err, d.service, queryPort)}
 	}
 	return reads
 }

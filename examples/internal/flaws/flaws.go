@@ -3,7 +3,6 @@
 package flaws
 
 import (
-	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -11,6 +10,8 @@ import (
 	ctrl "sigs.k8s.io/controller-runtime"
 
 	"github.com/driftsim/driftsim/engines"
+	"github.com/driftsim/driftsim/engines/apecloudmysql"
+	"github.com/driftsim/driftsim/engines/apecloudmysql/apecloudmysqlmodel"
 	"github.com/driftsim/driftsim/engines/starrocks"
 	"github.com/driftsim/driftsim/engines/starrocks/starrocksmodel"
 	"github.com/driftsim/driftsim/model"
@@ -24,7 +25,7 @@ type Flaw struct {
 	Name   string
 	Report string
 	Story  string
-	// Manifest names the report's Cluster, in package manifests.
+	// Manifest names the Cluster to try it on, in package manifests.
 	Manifest string
 
 	spoil func(*reconcile.Core)
@@ -45,6 +46,34 @@ var All = []Flaw{
 		Story:    "Rebuilding in place runs no leave and no join, so the backend returns alive on an empty disk.",
 		Manifest: "starrocks.yaml",
 		spoil:    overlook(func(in engines.Instance, _ bool) bool { return in.Rebuilding }),
+	},
+	{
+		Name:     "two-leaders",
+		Report:   "https://github.com/apecloud/kubeblocks/issues/4217",
+		Story:    "Only a pod's own probe changes its role label, so a leader on a dead node keeps the label beside its successor.",
+		Manifest: "mysql-consensus.yaml",
+		spoil:    labelOnlyTheLiving,
+	},
+	{
+		Name:     "phantom-running",
+		Report:   "https://github.com/apecloud/kubeblocks/issues/4217",
+		Story:    "An instance is reported by its pod's phase, which stays Running when no container does.",
+		Manifest: "mysql-consensus.yaml",
+		spoil:    trustThePhase,
+	},
+	{
+		Name:     "blocked-drain",
+		Report:   "https://github.com/apecloud/kubeblocks/issues/6599",
+		Story:    "The disruption budget has neither minAvailable nor maxUnavailable, so a node drain can evict nothing.",
+		Manifest: "mysql-consensus.yaml",
+		spoil:    emptyTheBudget,
+	},
+	{
+		Name:     "stuck-volume",
+		Report:   "https://github.com/apecloud/kubeblocks/issues/6599",
+		Story:    "Volume errors are only events, and the operator reads none, so status never says why a pod does not start.",
+		Manifest: "mysql-consensus.yaml",
+		spoil:    readNoEvents,
 	},
 }
 
@@ -69,57 +98,23 @@ func Named(name string) (Flaw, error) {
 }
 
 // Engines returns the databases that the examples' operator can run.
-func Engines() []engines.Definition { return []engines.Definition{starrocks.Definition{}} }
+func Engines() []engines.Definition {
+	return []engines.Definition{starrocks.Definition{}, apecloudmysql.Definition{}}
+}
 
 // Scenario returns the core with this flaw, hosted like any other operator.
 func (f Flaw) Scenario(cluster *model.Cluster) props.Scenario {
 	return props.Scenario{Cluster: cluster, World: sim.Config{
-		Engines: []engines.Model{starrocksmodel.New},
+		Engines: []engines.Model{starrocksmodel.New, apecloudmysqlmodel.New},
 		Operator: func(mgr ctrl.Manager) error {
-			core := &reconcile.Core{Engines: Engines(), Access: engines.Access{Connector: sim.Connector(mgr), Exec: sim.Exec(mgr)}}
+			core := &reconcile.Core{
+				Engines: Engines(), Access: engines.Access{Connector: sim.Connector(mgr), Exec: sim.Exec(mgr)},
+				Client: mgr.GetClient(), Reader: mgr.GetAPIReader(),
+			}
 			if f.spoil != nil {
 				f.spoil(core)
 			}
 			return core.SetupWithManager(mgr)
 		},
 	}}
-}
-
-// overlook makes the core take some backends for non-members, as an operator
-// does that never asks the database about them.
-func overlook(which func(in engines.Instance, wanted bool) bool) func(*reconcile.Core) {
-	return func(core *reconcile.Core) {
-		for i, engine := range core.Engines {
-			core.Engines[i] = overlooking{engine, which}
-		}
-	}
-}
-
-type overlooking struct {
-	engines.Definition
-	which func(in engines.Instance, wanted bool) bool
-}
-
-func (o overlooking) Admin(access engines.Access) engines.Admin {
-	return overlookingAdmin{o.Definition.Admin(access), o}
-}
-
-type overlookingAdmin struct {
-	engines.Admin
-	engine overlooking
-}
-
-func (a overlookingAdmin) Observe(ctx context.Context, site *engines.Site) (engines.View, error) {
-	view, err := a.Admin.Observe(ctx, site)
-	if err != nil {
-		return view, err
-	}
-	view.Problem = "" // nor does it ask about data
-	components, err := a.engine.Components(site.Cluster)
-	view.Members = slices.DeleteFunc(view.Members, func(m engines.Member) bool {
-		spec, _ := site.Cluster.ParseInstance(m.Instance)
-		votes := slices.ContainsFunc(components, func(c engines.Component) bool { return c.Name == spec.Name && c.Voting })
-		return !votes && a.engine.which(site.Instance(m.Instance), slices.Contains(site.Cluster.Instances(spec), m.Instance))
-	})
-	return view, err
 }

@@ -17,6 +17,8 @@ steps:
   - stop *
   - start *
   - request {"type":"Restart","preconditionDeadlineSeconds":30,"components":[{"name":"fe"}]} next=0s
+  - switchover fe[1]
+  - expand be 5
   - oom be[0]
   - fail-pod be[1]
   - hang fe[0] 10s

@@ -1,0 +1,157 @@
+// Package apecloudmysqlmodel simulates ApeCloud MySQL as far as an operator can
+// observe it. It follows the tables and procedures that KubeBlocks uses, and has
+// not been run against a server; the texts of its refusals are ours.
+//
+// It leaves out election weights, log purging, replication lag, loggers, and a
+// first start with more than one member.
+package apecloudmysqlmodel
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/driftsim/driftsim/engines"
+	"github.com/driftsim/driftsim/engines/internal/simulate"
+	"github.com/driftsim/driftsim/model"
+)
+
+const (
+	queryPort     = 3306
+	consensusPort = 13306
+)
+
+// New is the [engines.Model] of ApeCloud MySQL. It serves any container whose command has --cluster-info.
+func New(w engines.World) engines.Simulation { return &simulation{world: w} }
+
+type simulation struct {
+	world       engines.World
+	deployments []*deployment
+}
+
+// A deployment is the pods of one cluster. Each that starts as a voter on an empty disk founds a group.
+type deployment struct {
+	engines.World
+	namespace, name, service string
+
+	groups  []*group           // oldest first
+	servers map[string]*server // those that are up, by consensus address
+	disks   []*engines.Disk
+}
+
+// A server is the process of one container.
+type server struct {
+	*deployment
+	container    engines.Container
+	pod, address string
+	data         *data // nil until it is up
+	catchingUp   bool
+}
+
+// data is what a server keeps on its disk.
+type data struct {
+	password string
+	group    *group // nil for a learner that no leader has reached
+	index    int    // of its last log entry
+	term     int
+	rows     int
+	learner  bool
+}
+
+func (s *simulation) Launch(c engines.Container) engines.Process {
+	options := map[string]string{}
+	for _, word := range c.Command() {
+		option, value, _ := strings.Cut(word, "=")
+		options[option] = value
+	}
+	address, _, _ := strings.Cut(options["--cluster-info"], "@")
+	if address == "" {
+		return nil
+	}
+	pod := c.Pod()
+	name := cmp.Or(pod.Labels[model.LabelCluster], pod.Name)
+	d := s.find(pod.Namespace, name)
+	if d == nil {
+		d = &deployment{World: s.world, namespace: pod.Namespace, name: name, service: name + "-" + pod.Labels[model.LabelComponent], servers: map[string]*server{}}
+		s.deployments = append(s.deployments, d)
+	}
+	srv := &server{deployment: d, container: c, pod: pod.Name, address: address}
+	c.After(simulate.Between(d, 4*time.Second, 10*time.Second), func() {
+		srv.start(c.Disk(cmp.Or(options["--datadir"], "/var/lib/mysql")), options["--cluster-learner-node"] == "ON")
+	})
+	return srv
+}
+
+func (s *simulation) find(namespace, name string) *deployment {
+	return simulate.First(s.deployments, func(d *deployment) bool { return d.namespace == namespace && d.name == name })
+}
+
+func (s *server) start(disk *engines.Disk, learner bool) {
+	if s.data, _ = disk.State.(*data); s.data == nil {
+		s.data = &data{password: s.container.Getenv("MYSQL_ROOT_PASSWORD"), learner: learner}
+		if disk.State = s.data; !learner {
+			s.data.group = &group{deployment: s.deployment, id: len(s.groups) + 1, peers: []*peer{{address: s.address, id: 1}}, lastID: 1}
+			s.groups = append(s.groups, s.data.group)
+		}
+	}
+	if !slices.Contains(s.disks, disk) {
+		s.disks = append(s.disks, disk)
+	}
+	s.servers[s.address] = s
+	s.container.Changed()
+	s.review("started")
+}
+
+func (s *server) review(what string) {
+	s.Changed(s.pod, what)
+	for _, g := range s.groups {
+		g.review()
+	}
+}
+
+func (s *server) Listens(port int) bool {
+	return s.data != nil && (port == queryPort || port == consensusPort)
+}
+
+func (s *server) Exec(command []string, done func(string, error)) {
+	done("", fmt.Errorf("the ApeCloud MySQL model does not know the command %q", command))
+}
+
+func (s *server) Terminate() {
+	s.container.After(simulate.Between(s, time.Second, 3*time.Second), func() { s.container.Exit(0, "") })
+}
+
+func (s *server) Exited() {
+	if s.data == nil {
+		return
+	}
+	delete(s.servers, s.address)
+	if s.leads() {
+		s.data.group.depose()
+	}
+	s.review("exited")
+}
+
+func (s *server) leads() bool { return s.data.group != nil && s.data.group.leader == s }
+
+// role is the server's own opinion. One that was dropped goes on as the learner that it last was.
+func (s *server) role() string {
+	if s.leads() {
+		return "Leader"
+	}
+	return roleOf(s.data.learner)
+}
+
+func roleOf(learner bool) string {
+	if learner {
+		return "Learner"
+	}
+	return "Follower"
+}
+
+func podAt(address string) string {
+	pod, _, _ := strings.Cut(address, ".")
+	return pod
+}
