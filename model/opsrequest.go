@@ -177,11 +177,12 @@ type Action string
 
 // The actions.
 const (
-	ActionAdd     Action = "Add"
-	ActionRemove  Action = "Remove"
-	ActionUpdate  Action = "Update"
-	ActionRebuild Action = "Rebuild"
-	ActionExpand  Action = "Expand"
-	ActionStop    Action = "Stop"
-	ActionStart   Action = "Start"
+	ActionAdd        Action = "Add"
+	ActionRemove     Action = "Remove"
+	ActionUpdate     Action = "Update"
+	ActionRebuild    Action = "Rebuild"
+	ActionSwitchover Action = "Switchover"
+	ActionExpand     Action = "Expand"
+	ActionStop       Action = "Stop"
+	ActionStart      Action = "Start"
 )

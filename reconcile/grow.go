@@ -39,7 +39,7 @@ func (p *pass) provide(ctx context.Context, c *component) error {
 
 func (p *pass) provideInstance(ctx context.Context, in *instance) error {
 	// An old spec, or an old list of claims, would bring back an instance that has left.
-	if in.pod == nil && (in.data() == nil || in.data().DeletionTimestamp == nil) {
+	if len(in.claims) < len(in.component.spec.Volumes) || in.pod == nil && (in.data() == nil || in.data().DeletionTimestamp == nil) {
 		if err := p.confirm(ctx, in.component); err != nil {
 			return err
 		}

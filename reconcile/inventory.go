@@ -124,8 +124,7 @@ func (p *pass) load(ctx context.Context) error {
 // confirm returns errStale unless the API server has the spec, pods and claims
 // that this pass saw. It comes before every step that a stale view could make harmful.
 func (p *pass) confirm(ctx context.Context, c *component) error {
-	var cluster model.Cluster
-	if err := p.live().Get(ctx, client.ObjectKeyFromObject(p.cluster), &cluster); err != nil {
+	if err := p.confirmSpec(ctx); err != nil {
 		return err
 	}
 	pods, claims, err := list(ctx, p.live(), p.cluster.Namespace, componentLabels(p.cluster, c.Name))
@@ -147,7 +146,19 @@ func (p *pass) confirm(ctx context.Context, c *component) error {
 			seen[claim.Name] = claim.ResourceVersion
 		}
 	}
-	if cluster.UID != p.cluster.UID || cluster.Generation != p.cluster.Generation || !maps.Equal(live, seen) {
+	if !maps.Equal(live, seen) {
+		return errStale
+	}
+	return nil
+}
+
+// confirmSpec is the part of confirm that is about the Cluster. Its deletion changes its generation too.
+func (p *pass) confirmSpec(ctx context.Context) error {
+	var cluster model.Cluster
+	if err := p.live().Get(ctx, client.ObjectKeyFromObject(p.cluster), &cluster); client.IgnoreNotFound(err) != nil {
+		return err
+	}
+	if cluster.Name == "" || cluster.UID != p.cluster.UID || cluster.Generation != p.cluster.Generation {
 		return errStale
 	}
 	return nil

@@ -39,7 +39,7 @@ func TestRequests(t *testing.T) {
 		"a pod that does not fit stops the roll, and is replaced by the revert": {1, 3, []string{"resize be 100 2Gi", "resize be 2 2Gi"},
 			[]string{"is Abnormal", "Failed 0/3: be: db-be-2 is Unschedulable", "Insufficient cpu", "step 2", "delete Pod/db-be-1", "Succeed 3/3"}, ""},
 		"a frontend takes the lead, and a backend cannot": {3, 1, []string{"switchover fe[2]", "switchover be[0]"},
-			[]string{"db-fe-2 leads", "Succeed", "Failed -/-: component be has no"}, "delete"},
+			[]string{"db-fe-2 leads", "Succeed 1/1", "Failed -/-: component be has no"}, "delete"},
 		"volumes grow under running pods, and never shrink": {1, 2, []string{"expand be 5", `request {"type":"VolumeExpansion","components":[{"name":"be","volumes":{"data":"20Gi"}}]}`},
 			[]string{"Succeed 2/2", "cannot shrink from 25Gi to 20Gi"}, "delete"},
 		"a timeout aborts the request, and its edit stays": {1, 2, []string{`request {"type":"RebuildInstance","timeoutSeconds":60,"components":[{"name":"be","instances":["db-be-0"]}]}`},

@@ -49,6 +49,9 @@ func (p *pass) ensureSecret(ctx context.Context) error {
 	case p.cluster.Status.ClusterID != "":
 		return obstacle(fmt.Sprintf("restore Secret %s: the database has its %s, and a new one would not open it", secretName(p.cluster), passwordKey))
 	}
+	if err := p.confirmSpec(ctx); err != nil {
+		return err // nothing would collect the Secret of a Cluster that is gone
+	}
 	p.site.Password = rand.Text()
 	return p.create(ctx, "Secret", &corev1.Secret{
 		ObjectMeta: p.meta(secretName(p.cluster), clusterLabels(p.cluster)),

@@ -195,6 +195,8 @@ func (in *instance) unfinished() string {
 		return "is to be replaced"
 	case in.member != nil && in.member.Draining:
 		return "is being drained, though not by this operator"
+	case in.component.WriteRole != "" && in.pod != nil && in.leads() != (in.pod.Labels[model.LabelRole] == in.component.WriteRole):
+		return "is to have its role label changed"
 	case in.growing() != nil:
 		return "waits for claim " + in.growing().Name + " to grow"
 	}

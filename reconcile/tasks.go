@@ -1,6 +1,7 @@
 package reconcile
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -27,6 +28,9 @@ func tasks(before, after *model.Cluster, spec *model.OpsRequestSpec) (tasks []mo
 		switch {
 		case spec.Type == model.Restart, spec.Type == model.VerticalScaling:
 			add(model.ActionUpdate, is, nil)
+		case spec.Type == model.Switchover:
+			asked := after.Spec.Component(ops.Name).Switchover
+			add(model.ActionSwitchover, []string{cmp.Or(asked.To, asked.From)}, nil)
 		case spec.Type == model.VolumeExpansion:
 			add(model.ActionExpand, is, nil)
 		case spec.Type == model.Stop:
@@ -140,6 +144,8 @@ func isDone(cluster *model.Cluster, task model.Task) bool {
 		return false
 	case task.Action == model.ActionStop:
 		return status.Revision == ""
+	case task.Action == model.ActionSwitchover:
+		return component.Switchover == spec.Switchover.Token
 	case !isWanted(cluster, task):
 		return !listed
 	case task.Action == model.ActionUpdate:
