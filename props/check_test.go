@@ -57,6 +57,14 @@ func check(t *testing.T, s props.Scenario, flags ...string) (r *recorder, worlds
 	return r, worlds
 }
 
+// ofFive is how many of five checks rapid runs.
+func ofFive() int {
+	if testing.Short() {
+		return 1
+	}
+	return 5
+}
+
 func contains(t *testing.T, text string, parts ...string) {
 	t.Helper()
 	for _, part := range parts {
@@ -67,14 +75,14 @@ func contains(t *testing.T, text string, parts ...string) {
 }
 
 func TestCheckIsSilentOnSuccess(t *testing.T) {
-	if r, worlds := check(t, scenario(nil), "checks=3"); r.failed || r.output != "" || worlds != 3 {
+	if r, worlds := check(t, scenario(nil), "checks=5"); r.failed || r.output != "" || worlds != ofFive() {
 		t.Fatalf("%d worlds, and the output %q", worlds, r.output)
 	}
 }
 
 func TestCheckSavesAFindingAndReplaysItFirst(t *testing.T) {
 	t.Chdir(t.TempDir())
-	r, _ := check(t, scenario(forgets), "checks=20")
+	r, _ := check(t, scenario(forgets), "checks=100")
 	saved, _ := filepath.Glob("testdata/TestMine_a_case/*.plan.yaml")
 	if !r.failed || len(saved) != 1 {
 		t.Fatalf("saved %v:\n%s", saved, r.output)
@@ -87,14 +95,14 @@ func TestCheckSavesAFindingAndReplaysItFirst(t *testing.T) {
 	}
 	r, worlds := check(t, scenario(forgets))
 	contains(t, fmt.Sprint(worlds, " ", r.output), "1 the saved plan testdata/mine.plan.yaml fails", "membership broke")
-	if r, worlds := check(t, scenario(nil), "checks=1"); r.failed || worlds != 2 {
+	if r, worlds := check(t, scenario(nil), "checks=5"); r.failed || worlds != 1+ofFive() {
 		t.Fatalf("once mended, %d worlds and %q", worlds, r.output)
 	}
 }
 
 func TestCheckPrintsAPlanThatItMayNotSave(t *testing.T) {
 	t.Chdir(t.TempDir())
-	r, _ := check(t, scenario(forgets), "checks=20", "nofailfile=true", "shrinktime=0s")
+	r, _ := check(t, scenario(forgets), "checks=100", "nofailfile=true", "shrinktime=0s")
 	contains(t, r.output, "driftsimPlan: 1", "  10. ")
 	if files, _ := os.ReadDir("."); len(files) > 0 {
 		t.Fatalf("wrote %v", files)
