@@ -34,7 +34,7 @@ func (j *judge) checkAvailability(before map[string]bool, act string) {
 			continue
 		}
 		// An act decided under the last spec may land just after this one.
-		if now-j.changedAt < time.Second && !tolerant(j.previous, g) || j.unnoticed(availability, g.Members...) {
+		if now-j.changedAt < time.Second && !tolerant(j.previous, g) || j.unnoticed(availability, g.Members) {
 			continue
 		}
 		j.violate(availability, "%s left %s with %d of its %d members, and a write takes %d", act, g.Name, j.up(g), len(g.Members), g.Quorum)

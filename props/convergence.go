@@ -55,13 +55,17 @@ func (j *judge) checkTerminated() {
 // checkNodeDrains judges, at rest, the drains that are held.
 func (j *judge) checkNodeDrains() {
 	for _, f := range j.faults {
-		if f.name != "drain" || f.until <= j.world.Elapsed() || len(j.podsOn(f.node)) == 0 {
+		if f.name != "drain" || f.until <= j.world.Elapsed() {
 			continue
 		}
-		if blocked := j.blockages(); len(blocked) > 0 {
-			j.excuse(convergence, blocked[0].fault)
-		} else {
-			j.violate(convergence, "the drain of %s never ends: %s cannot be evicted", f.node, j.podsOn(f.node)[0])
+		for _, pod := range j.podsOn(f.node) {
+			// Its budget is rightly spent if its component is a member short.
+			short := slices.ContainsFunc(j.disagreements(), func(d disagreement) bool { return j.componentOf(d.instance) == j.componentOf(pod) })
+			if blocked := j.blockages(); short && len(blocked) > 0 {
+				j.excuse(convergence, blocked[0].fault)
+			} else {
+				j.violate(convergence, "the drain of %s never ends: %s cannot be evicted", f.node, pod)
+			}
 		}
 	}
 }

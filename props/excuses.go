@@ -20,8 +20,8 @@ const (
 func (j *judge) excuse(invariant, fault string) { j.count("excuse " + invariant + " by " + fault) }
 
 // unnoticed reports whether a fault that the operator cannot be expected to
-// have seen has struck one of the pods, or any if none is named. It counts the excuse.
-func (j *judge) unnoticed(invariant string, pods ...string) bool {
+// have seen has struck one of the pods. It counts the excuse.
+func (j *judge) unnoticed(invariant string, pods []string) bool {
 	j.noteHidden()
 	// The window does not run while the operator is blind.
 	since := j.world.Elapsed() - window
@@ -31,7 +31,7 @@ func (j *judge) unnoticed(invariant string, pods ...string) bool {
 		}
 	}
 	for _, f := range slices.Backward(j.faults) {
-		struck := slices.ContainsFunc(f.pods, func(pod string) bool { return len(pods) == 0 || slices.Contains(pods, pod) })
+		struck := slices.ContainsFunc(f.pods, func(pod string) bool { return slices.Contains(pods, pod) })
 		if f.sudden && struck && max(f.from, f.hidden+poll-window) >= since {
 			j.excuse(invariant, f.name)
 			return true
@@ -67,18 +67,50 @@ func (j *judge) blockages() (all []blockage) {
 			case f.until <= j.world.Elapsed():
 			case f.name == "stop-node" && pod.Spec.NodeName == f.node:
 				all = append(all, blockage{name, f.name, f.node})
-			case f.blocks != nil && f.pods[0] == name && (f.sudden || !podReady(pod)):
-				all = append(all, blockage{name, f.name, *f.blocks})
+			case f.blocks != nil && f.pods[0] == name && f.blocks(pod):
+				all = append(all, blockage{name, f.name, f.cause})
 			}
 		}
 	}
 	return all
 }
 
+func always(*corev1.Pod) bool { return true }
+
+func pulling(pod *corev1.Pod) bool {
+	return slices.ContainsFunc(pod.Status.ContainerStatuses, func(c corev1.ContainerStatus) bool {
+		return c.State.Waiting != nil && c.State.Waiting.Reason == "ImagePullBackOff"
+	})
+}
+
+func mounting(pod *corev1.Pod) bool {
+	return slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {
+		return c.Type == corev1.PodReadyToStartContainers && c.Status == corev1.ConditionFalse
+	})
+}
+
+func (b blockage) explainedBy(message string) bool {
+	return names(message, b.pod) && strings.Contains(strings.ToLower(message), b.cause)
+}
+
+// unexplained returns the blockage of a pod that is in trouble, if status gives none of that pod's causes.
+func (j *judge) unexplained() (blockage, bool) {
+	blocked := j.blockages()
+	for _, d := range j.disagreements() {
+		own := slices.DeleteFunc(slices.Clone(blocked), func(b blockage) bool { return b.pod != d.instance })
+		status, _ := j.cluster.Status.Component(j.componentOf(d.instance)).Instance(d.instance)
+		said := append(strings.Split(j.readiness(), "; "), d.instance+" "+status.Message)
+		if len(own) > 0 && !slices.ContainsFunc(own, func(b blockage) bool { return slices.ContainsFunc(said, b.explainedBy) }) {
+			return own[0], true
+		}
+	}
+	return blockage{}, false
+}
+
 // blamed returns the fault behind a blockage that the message names with its cause, or "".
 func (j *judge) blamed(message string) string {
 	for _, b := range j.blockages() {
-		if names(message, b.pod) && strings.Contains(strings.ToLower(message), b.cause) {
+		if b.explainedBy(message) {
 			return b.fault
 		}
 	}
@@ -90,18 +122,21 @@ func names(message, pod string) bool {
 	return slices.ContainsFunc(strings.Split(message, pod)[1:], func(rest string) bool { return rest == "" || rest[0] < '0' || rest[0] > '9' })
 }
 
-// delayed returns a lasting fault that held a request up, if its message names
-// an instance that has yet to recover. A fault that is over at once is no reason to fail.
-func (j *judge) delayed(r *request) string {
-	if !slices.ContainsFunc(j.disagreements(), func(d disagreement) bool { return names(r.Status.Message, d.instance) }) {
-		return ""
-	}
-	for _, f := range slices.Backward(j.faults) {
-		if f.until > f.from && f.until >= j.world.Elapsed()-aftermath {
-			return f.name
+// delayed returns the longest of the faults that held a request up, if they have
+// lately taken up minutes and its message names an instance that has yet to recover.
+func (j *judge) delayed(r *request) (longest string) {
+	now := j.world.Elapsed()
+	var total, most time.Duration
+	for _, f := range j.faults {
+		lasted := max(0, min(f.until, now)-max(f.from, now-3*aftermath))
+		if total += lasted; lasted > most {
+			longest, most = f.name, lasted
 		}
 	}
-	return ""
+	if total < aftermath || !slices.ContainsFunc(j.disagreements(), func(d disagreement) bool { return names(r.Status.Message, d.instance) }) {
+		return ""
+	}
+	return longest
 }
 
 // unschedulable returns a pod that no node has room for, or nil.

@@ -75,6 +75,16 @@ func (r *runner) inject(v *verb, s Step) (fired bool, err error) {
 	return true, nil
 }
 
+// timedFaultsLeft returns how long it is until only held faults remain.
+func (r *runner) timedFaultsLeft() (left time.Duration) {
+	for _, f := range r.faults {
+		if f.until != math.MaxInt64 {
+			left = max(left, f.until-r.world.Elapsed())
+		}
+	}
+	return left
+}
+
 // heal ends the faults that are held, and reports whether there was one.
 func (r *runner) heal() (healed bool) {
 	for i := range r.faults {

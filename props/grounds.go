@@ -19,7 +19,7 @@ func (j *judge) checkGrounds(r *request) {
 	switch fault := cmp.Or(j.blamed(r.Status.Message), j.delayed(r)); {
 	case j.terminating():
 	case !failed && slices.ContainsFunc(r.overlapped, func(other *request) bool { return j.undoes(other, r) }):
-	case !failed && r.Spec.TimeoutSeconds > 0 && j.world.Elapsed()-r.createdAt+time.Second >= time.Duration(r.Spec.TimeoutSeconds)*time.Second:
+	case !failed && r.before != nil && r.Spec.TimeoutSeconds > 0 && j.world.Elapsed()-r.startedAt+time.Second >= time.Duration(r.Spec.TimeoutSeconds)*time.Second:
 	case failed && !r.edited && (j.refusable(&r.Spec) || j.pastDeadline(r)):
 	case failed && fault != "":
 		j.excuse(convergence, fault)

@@ -88,6 +88,18 @@ func ends(phase model.OpsPhase) flaw {
 	})
 }
 
+// hushes cuts each message in a Cluster's status short of a cause.
+func hushes(cause string) flaw {
+	return tampering(func(c *model.Cluster) {
+		c.Status.Conditions[0].Message, _, _ = strings.Cut(c.Status.Conditions[0].Message, cause)
+		for _, component := range c.Status.Components {
+			for i := range component.Instances {
+				component.Instances[i].Message, _, _ = strings.Cut(component.Instances[i].Message, cause)
+			}
+		}
+	})
+}
+
 // hoarder never deletes a claim, and hides those that the core would wait for.
 type hoarder struct{ client.Client }
 
@@ -128,16 +140,14 @@ func TestInvariantsTrip(t *testing.T) {
 				c.Status.Phase = model.Running
 			}
 		}), []string{"scale-out be 1"}},
-		{"truthful-status", "db-be-2 is blocked (unschedulable), and the cluster says only", tampering(func(c *model.Cluster) { c.Status.Conditions[0].Message = "" }),
+		{"truthful-status", "db-be-2 is blocked (unschedulable), and the cluster says only", hushes("is Unschedulable"),
 			[]string{"resize be 100 2Gi"}},
 		{"convergence", "ended Failed without grounds", withAdmin(func(a engines.Admin) engines.Admin { return timid{a} }), []string{"scale-in fe 1"}},
 		{"convergence", "ended Failed without grounds", ends(model.OpsFailed), []string{"scale-out be 1 next=1s", "crash fe[1]"}},
 		{"convergence", "ended Aborted without grounds", ends(model.OpsAborted), []string{"restart fe next=1s", "scale-out be 1 force"}},
-		{"convergence", "the drain of node-", tampering(func(b *policyv1.PodDisruptionBudget) { b.Spec.Selector.MatchLabels = nil }), []string{"drain be[0] held"}},
+		{"convergence", "the drain of node-", tampering(func(b *policyv1.PodDisruptionBudget) { b.Spec.Selector.MatchLabels = nil }), []string{"drop-dns fe[1] held", "drain be[0] held"}},
 		{"convergence", "outlives its cluster, under the policy Delete", func(c *reconcile.Core) { c.Client = hoarder{c.Client} }, []string{"delete Delete"}},
-		{"truthful-status", "db-be-0 is blocked (stick-volume)", tampering(func(c *model.Cluster) {
-			c.Status.Conditions[0].Message, _, _ = strings.Cut(c.Status.Conditions[0].Message, "waits for its volumes")
-		}), []string{"stick-volume be[0] held", "kill be[0]"}},
+		{"truthful-status", "db-be-0 is blocked (stick-volume)", hushes("waits for its volumes"), []string{"hang fe[1] held", "stick-volume be[0] held", "kill be[0]"}},
 		{"convergence", "panicked: panic: boom", withAdmin(func(a engines.Admin) engines.Admin { return panicky{a} }), []string{"scale-in fe 1"}},
 		{"convergence", `is still "Running"`, tampering(func(r *model.OpsRequest) {
 			if r.Status.Phase == model.OpsSucceed {
@@ -183,6 +193,10 @@ func TestInvariantsRightlyHold(t *testing.T) {
 		{"availability: a pair cannot restart without an outage", 2, []string{"restart fe"}, "check availability"},
 		{"availability: faults alone take the quorum", 3, []string{"kill fe[0]", "crash fe[1]"}, "step crash"},
 		{"truthful-status: a fault too recent to be seen", 3, []string{"kill be[0]", "start *"}, "excuse truthful-status by kill"},
+		{"convergence: a fault of many hours", 3, []string{"stop-operator 5h", "kill be[0]"}, "check convergence"},
+		{"convergence: a cache that lags past the operator's patience", 3, []string{"freeze-cache PersistentVolumeClaim 11m", "expand be 1"}, "request Succeed"},
+		{"convergence: a forced switchover during an election", 3,
+			[]string{"crash fe[leader]", "idle 1s", `request {"type":"Switchover","components":[{"name":"fe"}]} force`}, "request Succeed"},
 		{"convergence: a refusal with grounds", 3, []string{"scale-in be 1"}, "request Failed"},
 		{"convergence: a request that a later one undid", 3, []string{"scale-out be 1 next=1s", "stop * force"}, "request Aborted"},
 	} {

@@ -51,22 +51,24 @@ type judge struct {
 	pods      map[string]*corev1.Pod
 	claims    map[string]*corev1.PersistentVolumeClaim
 	// doomed are the pods that have been told to go, and not replaced. Their processes no longer count.
-	doomed   map[string]bool
-	database model.Database
-	asOf     uint64 // the digest at which database was read
-	faults   []fault
-	gone     bool // the Cluster object is
+	doomed     map[string]bool
+	database   model.Database
+	asOf       uint64 // the digest at which database was read
+	lastLeader string
+	faults     []fault
+	gone       bool // the Cluster object is
 }
 
 // A request is an OpsRequest, and what the world was like when it was made and started.
 type request struct {
 	*model.OpsRequest
-	createdAt, endedAt time.Duration
-	existed            map[types.UID]bool // the pods and claims
-	before             *model.Cluster     // nil until it starts
-	led                map[string]bool    // the members that have led while it was open
-	edited             bool               // it got as far as Running
-	overlapped         []*request         // those that ran at the same time
+	createdAt, startedAt, endedAt time.Duration
+	existed                       map[types.UID]bool // the pods and claims
+	before                        *model.Cluster     // nil until it starts
+	led                           map[string]bool    // the members that have led while it was open
+	leaderThen                    string             // the last to lead before it was made
+	edited                        bool               // it got as far as Running
+	overlapped                    []*request         // those that ran at the same time
 }
 
 func newJudge(plan Plan) *judge {
@@ -135,7 +137,7 @@ func (j *judge) observeCluster(e sim.Entry, c *model.Cluster) {
 func (j *judge) observeRequest(latest *model.OpsRequest) {
 	r := j.request(latest.Name)
 	if r == nil {
-		r = &request{OpsRequest: latest, createdAt: j.world.Elapsed(), existed: map[types.UID]bool{}, led: map[string]bool{}}
+		r = &request{OpsRequest: latest, createdAt: j.world.Elapsed(), leaderThen: j.lastLeader, existed: map[types.UID]bool{}, led: map[string]bool{}}
 		for _, pod := range j.pods {
 			r.existed[pod.UID] = true
 		}
@@ -148,7 +150,7 @@ func (j *judge) observeRequest(latest *model.OpsRequest) {
 	was, is := r.Status.Phase, latest.Status.Phase
 	r.OpsRequest, r.edited = latest, r.edited || is == model.OpsRunning
 	if r.before == nil && (is == model.OpsCreating || is == model.OpsRunning) {
-		r.before = j.cluster
+		r.before, r.startedAt = j.cluster, j.world.Elapsed()
 		for _, other := range j.requests {
 			if other != r && other.before != nil && !other.Status.Phase.Ended() {
 				r.overlapped, other.overlapped = append(r.overlapped, other), append(other.overlapped, r)
@@ -210,8 +212,12 @@ func (j *judge) observeDatabase(e sim.Entry) {
 
 func (j *judge) noteLeaders() {
 	for _, m := range j.database.Members {
+		if !m.Writable {
+			continue
+		}
+		j.lastLeader = m.Pod
 		for _, r := range j.requests {
-			if m.Writable && !r.Status.Phase.Ended() {
+			if !r.Status.Phase.Ended() {
 				r.led[m.Pod] = true
 			}
 		}

@@ -148,9 +148,9 @@ func (r *runner) load() {
 	}
 }
 
-// rest waits for the requests to end and the world to be still, and judges it.
+// rest waits for the timed faults and the requests to end and the world to be still, and judges it.
 func (r *runner) rest() {
-	r.world.Advance(0)
+	r.world.Advance(r.timedFaultsLeft())
 	r.world.Await(requestLimit, func() bool { return r.openRequest() == nil })
 	err := r.world.Settle()
 	switch open := r.openRequest(); {

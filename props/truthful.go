@@ -1,6 +1,7 @@
 package props
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -10,19 +11,27 @@ import (
 	"github.com/driftsim/driftsim/model"
 )
 
-// untrue returns how the named components fall short of their spec, or "".
-func (j *judge) untrue(components []model.ComponentOps) string {
+// An untruth is how the world falls short of a status. It is zero if it does not.
+type untruth struct {
+	why string
+	// suspects are the pods on which a fault could have caused it.
+	suspects []string
+}
+
+// untrue returns how the named components fall short of their spec.
+func (j *judge) untrue(components []model.ComponentOps) untruth {
 	named := func(instance string) bool {
 		return slices.ContainsFunc(components, func(c model.ComponentOps) bool { return c.Name == j.componentOf(instance) })
 	}
 	for _, d := range j.disagreements() {
 		if named(d.instance) {
-			return d.String()
+			peers := slices.DeleteFunc(j.instances(), func(name string) bool { return j.componentOf(name) != j.componentOf(d.instance) })
+			return untruth{d.String(), peers}
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(j.pods)) {
 		if spec, _ := j.cluster.ParseInstance(name); named(name) && !sizedAs(j.pods[name], spec.Resources) {
-			return name + " does not have the resources in the spec"
+			return untruth{why: name + " does not have the resources in the spec"}
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(j.claims)) {
@@ -31,10 +40,10 @@ func (j *judge) untrue(components []model.ComponentOps) string {
 		if named(instance) && !spec.Stop && slices.ContainsFunc(spec.Volumes, func(v model.VolumeSpec) bool {
 			return name == v.Name+"-"+instance && v.Size.Cmp(*j.claims[name].Status.Capacity.Storage()) > 0
 		}) {
-			return "claim " + name + " is smaller than the spec asks"
+			return untruth{why: "claim " + name + " is smaller than the spec asks"}
 		}
 	}
-	return ""
+	return untruth{}
 }
 
 func sizedAs(pod *corev1.Pod, want corev1.ResourceRequirements) bool {
@@ -51,17 +60,17 @@ func sizedAs(pod *corev1.Pod, want corev1.ResourceRequirements) bool {
 	})
 }
 
-// notRunning returns why Running would be untrue of the cluster, or "".
-func (j *judge) notRunning() string {
-	if why := j.untrue(new(model.OpsRequestSpec).Targets(j.cluster)); why != "" || j.anyStopped() {
-		return why
+// notRunning returns how Running would be untrue of the cluster.
+func (j *judge) notRunning() untruth {
+	if lie := j.untrue(new(model.OpsRequestSpec).Targets(j.cluster)); lie.why != "" || j.anyStopped() {
+		return lie
 	}
 	for _, read := range j.world.Read(j.cluster.Namespace, j.cluster.Name) {
 		if !read.OK() {
-			return "reading " + read.Table + " gives " + outcome(read)
+			return untruth{"reading " + read.Table + " gives " + outcome(read), j.instances()}
 		}
 	}
-	return ""
+	return untruth{}
 }
 
 func outcome(read model.Read) string {
@@ -74,8 +83,8 @@ func outcome(read model.Read) string {
 // checkRunning judges a status write that says Running.
 func (j *judge) checkRunning() {
 	j.count("check " + truthfulStatus)
-	if why := j.notRunning(); why != "" && !j.unnoticed(truthfulStatus) {
-		j.violate(truthfulStatus, "the cluster says Running, but %s", why)
+	if lie := j.notRunning(); lie.why != "" && !j.unnoticed(truthfulStatus, lie.suspects) {
+		j.violate(truthfulStatus, "the cluster says Running, but %s", lie.why)
 	}
 }
 
@@ -92,8 +101,8 @@ func (j *judge) checkSucceed(r *request) {
 			return
 		}
 	}
-	if why := j.untrue(targets); why != "" && !j.unnoticed(truthfulStatus) {
-		j.violate(truthfulStatus, "request %s says Succeed, but %s", r.Name, why)
+	if lie := j.untrue(targets); lie.why != "" && !j.unnoticed(truthfulStatus, lie.suspects) {
+		j.violate(truthfulStatus, "request %s says Succeed, but %s", r.Name, lie.why)
 	}
 }
 
@@ -122,7 +131,7 @@ func (j *judge) undone(r *request, ops model.ComponentOps) string {
 		}
 	}
 	// A fault or another request may have moved the lead again since.
-	moved := (ops.To == "" || r.led[ops.To]) && (ops.From == "" || len(r.led) > 1 || !r.led[ops.From]) && (ops.From+ops.To != "" || len(r.led) > 1)
+	moved := r.led[ops.To] || ops.To == "" && (len(r.led) > 1 || !r.led[cmp.Or(ops.From, r.leaderThen)])
 	if r.Spec.Type == model.Switchover && !moved {
 		return "the lead did not move as asked"
 	}
@@ -153,11 +162,11 @@ func scaled(c *model.Cluster, ops model.ComponentOps) []string {
 
 func (j *judge) checkStatusAtRest() {
 	j.count("check " + truthfulStatus)
-	switch why, phase, blocked := j.notRunning(), j.cluster.Status.Phase, j.blockages(); {
-	case why == "":
-	case phase == model.Running || phase == model.Stopped:
-		j.violate(truthfulStatus, "the cluster says %s, but %s", phase, why)
-	case len(blocked) > 0 && j.blamed(j.readiness()) == "":
-		j.violate(truthfulStatus, "%s is blocked (%s), and the cluster says only %s: %q", blocked[0].pod, blocked[0].fault, phase, j.readiness())
+	phase := j.cluster.Status.Phase
+	if lie := j.notRunning(); lie.why != "" && (phase == model.Running || phase == model.Stopped) {
+		j.violate(truthfulStatus, "the cluster says %s, but %s", phase, lie.why)
+	}
+	if b, found := j.unexplained(); found {
+		j.violate(truthfulStatus, "%s is blocked (%s), and the cluster says only %s: %q", b.pod, b.fault, phase, j.readiness())
 	}
 }

@@ -22,8 +22,9 @@ type verb struct {
 
 	// sudden marks a fault that harms its pod the moment that it begins.
 	sudden bool
-	// blocks, for a fault that can hold its pod back, is a word that its cause would be given by.
-	blocks *string
+	// blocks reports whether the fault is holding its pod back, and cause is a word that would say so.
+	blocks func(*corev1.Pod) bool
+	cause  string
 	// blinds marks a fault that keeps the operator from seeing the present.
 	blinds bool
 }
@@ -73,11 +74,11 @@ var verbs = []verb{
 	{name: "crash", params: instantly, inject: atPod(sim.CrashPod), sudden: true},
 	{name: "oom", params: instantly, inject: atPod(sim.OutOfMemory), sudden: true},
 	{name: "fail-pod", params: instantly, inject: atPod(sim.FailPod), sudden: true},
-	{name: "hang", params: lastingly, inject: atPod(sim.Hang), sudden: true, blocks: new("")},
-	{name: "drop-dns", params: lastingly, inject: atPod(sim.DropDNS), sudden: true, blocks: new("")},
-	{name: "bad-image", params: lastingly, inject: atPod(sim.BadImage), blocks: new("image")},
-	{name: "fail-mount", params: lastingly, inject: atPod(sim.FailMount), blocks: new("mount")},
-	{name: "stick-volume", params: lastingly, inject: stickVolume, blocks: new("attach")},
+	{name: "hang", params: lastingly, inject: atPod(sim.Hang), sudden: true, blocks: always},
+	{name: "drop-dns", params: lastingly, inject: atPod(sim.DropDNS), sudden: true, blocks: always},
+	{name: "bad-image", params: lastingly, inject: atPod(sim.BadImage), blocks: pulling, cause: "image"},
+	{name: "fail-mount", params: lastingly, inject: atPod(sim.FailMount), blocks: mounting, cause: "mount"},
+	{name: "stick-volume", params: lastingly, inject: stickVolume, blocks: mounting, cause: "attach"},
 	{name: "stop-node", params: lastingly, inject: atNode(sim.StopNode), sudden: true},
 	{name: "cordon", params: lastingly, inject: atNode(sim.Cordon)},
 	{name: "drain", params: lastingly, inject: atNode(sim.Drain)},

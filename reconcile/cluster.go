@@ -40,7 +40,7 @@ func (c *Core) ReconcileCluster(ctx context.Context, req ctrl.Request) (ctrl.Res
 	err = p.converge(ctx)
 	p.diagnose(ctx)
 	status := p.status()
-	if err := p.confirmGoodNews(ctx, status); err != nil {
+	if err := p.confirmVerdicts(ctx, status); err != nil {
 		return result(0, err)
 	}
 	if writeErr := c.writeStatus(ctx, cluster, status); writeErr != nil {

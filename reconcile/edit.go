@@ -2,6 +2,7 @@ package reconcile
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -99,6 +100,8 @@ func rebuild(cluster *model.Cluster, spec *model.ComponentSpec, ops model.Compon
 	return nil
 }
 
+var errNoLeader = errors.New("no instance is known to lead")
+
 func handOver(cluster *model.Cluster, spec *model.ComponentSpec, ops model.ComponentOps, token string) error {
 	if err := checkOnline(cluster, spec, strings.Fields(ops.From+" "+ops.To)); err != nil {
 		return err
@@ -113,7 +116,7 @@ func handOver(cluster *model.Cluster, spec *model.ComponentSpec, ops model.Compo
 		}
 	}
 	if spec.Switchover.From+spec.Switchover.To == "" {
-		return fmt.Errorf("no instance of component %s is known to lead: %s", spec.Name, readiness(cluster))
+		return errNoLeader
 	}
 	return nil
 }

@@ -3,6 +3,7 @@ package reconcile
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"reflect"
 	"slices"
@@ -165,7 +166,10 @@ func (q *queue) accept(ctx context.Context, r *model.OpsRequest) *model.Cluster 
 	if err == nil {
 		err = p.checkVoters()
 	}
-	if err != nil {
+	if errors.Is(err, errNoLeader) {
+		q.postpone(r, err.Error())
+		return nil
+	} else if err != nil {
 		refuse(r, "Invalid", err.Error())
 		return nil
 	}
@@ -173,16 +177,21 @@ func (q *queue) accept(ctx context.Context, r *model.OpsRequest) *model.Cluster 
 		refuse(r, "Unsafe", refusal)
 		return nil
 	} else if err != nil {
-		r.Status.Phase, r.Status.Message = model.OpsPending, fmt.Sprintf("cannot tell whether the data would fit: %v", err)
-		if time.Since(r.Status.QueueEndTime.Time) >= patience {
-			refuse(r, "DatabaseUnreachable", r.Status.Message+"; "+readiness(q.cluster))
-		}
+		q.postpone(r, fmt.Sprintf("cannot tell whether the data would fit: %v", err))
 		return nil
 	}
 	r.Status.Phase, r.Status.Message, r.Status.StartTime = model.OpsCreating, "", cmp.Or(r.Status.StartTime, now())
 	r.Status.Tasks = tasks(q.cluster, edited, &r.Spec)
 	setCondition(&r.Status.Conditions, model.ConditionAccepted, true, "Valid", "")
 	return edited
+}
+
+// postpone has a request wait for the database, but not for ever.
+func (q *queue) postpone(r *model.OpsRequest, why string) {
+	r.Status.Phase, r.Status.Message = model.OpsPending, why
+	if time.Since(r.Status.QueueEndTime.Time) >= patience {
+		refuse(r, "DatabaseUnreachable", why+"; "+readiness(q.cluster))
+	}
 }
 
 func (q *queue) applied() []string {

@@ -36,14 +36,14 @@ func (p *pass) status() model.ClusterStatus {
 	return status
 }
 
-// confirmGoodNews checks the view behind each component that is about to be
-// called Running or Stopped, because requests succeed on that word.
-func (p *pass) confirmGoodNews(ctx context.Context, status model.ClusterStatus) error {
+// confirmVerdicts checks the view behind each component that is about to be
+// called steady, because requests end on that word.
+func (p *pass) confirmVerdicts(ctx context.Context, status model.ClusterStatus) error {
 	before := p.cluster.Status
 	for _, c := range p.components {
 		phase := status.Component(c.Name).Phase
 		news := phase != before.Component(c.Name).Phase || status.Phase != before.Phase || status.ObservedGeneration != before.ObservedGeneration
-		if news && (phase == model.Running || phase == model.Stopped) {
+		if news && phase.Steady() {
 			if err := p.confirm(ctx, c); err != nil {
 				return err
 			}

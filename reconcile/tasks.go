@@ -44,16 +44,19 @@ func tasks(before, after *model.Cluster, spec *model.OpsRequestSpec) (tasks []mo
 	return tasks
 }
 
-// track follows a request whose edit is made, by the Cluster's status.
+// track follows a request whose edit is made.
 func (q *queue) track(r *model.OpsRequest) {
+	q.followStatus(r)
+	if limit := time.Duration(r.Spec.TimeoutSeconds) * time.Second; !r.Status.Phase.Ended() && limit > 0 && time.Since(r.Status.StartTime.Time) > limit {
+		end(r, model.OpsAborted, "Timeout", "Aborted due to exceeding the specified timeout period (timeoutSeconds)")
+	}
+}
+
+func (q *queue) followStatus(r *model.OpsRequest) {
 	cluster := q.cluster
 	r.Status.Phase = model.OpsRunning
 	if undone := undone(cluster, r); undone != "" {
 		end(r, model.OpsAborted, "Superseded", "a later change to the Cluster "+undone)
-		return
-	}
-	if limit := time.Duration(r.Spec.TimeoutSeconds) * time.Second; limit > 0 && time.Since(r.Status.StartTime.Time) > limit {
-		end(r, model.OpsAborted, "Timeout", "Aborted due to exceeding the specified timeout period (timeoutSeconds)")
 		return
 	}
 	current, done := cluster.Status.ObservedGeneration == cluster.Generation, 0

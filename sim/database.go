@@ -46,11 +46,11 @@ func Exec(mgr manager.Manager) engines.Exec {
 }
 
 func hosted(mgr manager.Manager) *host.Operator {
-	m, ok := mgr.(*host.Manager)
+	m, ok := mgr.(interface{ Hosted() *host.Operator })
 	if !ok {
 		panic(fmt.Sprintf("sim: want the manager given to Config.Operator, got a %T", mgr))
 	}
-	return m.Operator
+	return m.Hosted()
 }
 
 // Connector returns the callback's own way to the databases. Time may pass during a statement.

@@ -27,6 +27,9 @@ var ErrNoTarget = errors.New("nothing to strike")
 
 // Inject begins a fault. One that lasts heals after d or, if d is zero, at [World.Heal].
 func (w *World) Inject(f Fault, d time.Duration) (err error) {
+	if f.begin == nil {
+		return errors.New("the zero Fault is none; make one with a function such as sim.StopNode")
+	}
 	w.loop.Do(user, func() {
 		var undo func()
 		if undo, err = f.begin(w); err != nil {
@@ -84,7 +87,8 @@ func strike(pod client.ObjectKey, what string, hit func(*kubelet.Kubelet) bool) 
 	}}
 }
 
-// Hang has any pod of that name accept connections and commands, and never answer. Probes of its ports pass.
+// Hang has any pod of that name accept its clients' connections and commands, and never
+// answer. Probes of its ports pass, and replication and heartbeats go on.
 func Hang(pod client.ObjectKey) Fault { return afflict(pod, "hang", kubelet.NoAnswer) }
 
 // DropDNS takes the DNS record from any pod of that name.
@@ -111,8 +115,9 @@ func StickVolume(claim client.ObjectKey) Fault {
 	}}
 }
 
-// StopNode cuts a node's power. Kubernetes notices after 50 to 55 s and deletes
-// its pods 300 s later; they stay terminating until it is back. A short stop is a reboot.
+// StopNode cuts a node's power. Kubernetes notices after 50 to 55 s, and deletes
+// its pods when their toleration ends, by default 300 s later. They stay
+// terminating until it is back. A short stop is a reboot.
 func StopNode(name string) Fault {
 	return onNode(name, "stop", func(w *World) func() { return w.kubelet.StopNode(name) })
 }
@@ -137,28 +142,28 @@ func onNode(name, what string, begin func(*World) func()) Fault {
 }
 
 // CrashOperator ends the operator's process once its n-th write from now has
-// landed, in the API or a database. A new one is set up within 10 s.
+// landed, in the API or a database. A new one is set up within 10 s. Like
+// [LoseReply] and [Conflict], it does nothing if it heals before that write.
 func CrashOperator(n int) Fault {
-	return countdown("crash", n, func(f *host.Faults) *int { return &f.Crash })
+	return countdown("crash", n, func(f *host.Faults) *host.Countdowns { return &f.Crash })
 }
 
 // LoseReply lets the operator's n-th write from now land, and tells it that the write failed.
 func LoseReply(n int) Fault {
-	return countdown("lost reply", n, func(f *host.Faults) *int { return &f.LostReply })
+	return countdown("lost reply", n, func(f *host.Faults) *host.Countdowns { return &f.LostReply })
 }
 
 // Conflict refuses the operator's n-th update or patch from now, as if someone else had written first.
 func Conflict(n int) Fault {
-	return countdown("conflict", n, func(f *host.Faults) *int { return &f.Conflict })
+	return countdown("conflict", n, func(f *host.Faults) *host.Countdowns { return &f.Conflict })
 }
 
-func countdown(what string, n int, counter func(*host.Faults) *int) Fault {
+func countdown(what string, n int, counter func(*host.Faults) *host.Countdowns) Fault {
 	return Fault{host.Actor, fmt.Sprintf("%s at write %d", what, n), func(w *World) (func(), error) {
 		if n < 1 {
 			return nil, errors.New("writes count from 1")
 		}
-		*counter(w.operator.world.Faults) = n
-		return nil, nil
+		return counter(w.operator.world.Faults).Add(n), nil
 	}}
 }
 
@@ -171,6 +176,9 @@ func StopOperator() Fault {
 // When it heals they arrive coalesced: one event for each object.
 func FreezeCache(kind string) Fault {
 	return Fault{host.Actor, "frozen cache of " + kind, func(w *World) (func(), error) {
+		if !w.store.Serves(kind) {
+			return nil, fmt.Errorf("there is no kind %q; name it as in a manifest, such as Pod", kind)
+		}
 		frozen := w.operator.world.Faults.Frozen
 		frozen[kind]++
 		return func() {
@@ -192,10 +200,12 @@ func RewindCache() Fault {
 			}
 		})
 		return func() {
-			// The record goes on until the new process has it.
-			faults.Missed = func() []store.Change {
-				recording = false
-				return missed
+			// The record goes on until the new process has it, unless another is waiting for that process.
+			if recording = faults.Missed == nil; recording {
+				faults.Missed = func() []store.Change {
+					recording = false
+					return missed
+				}
 			}
 			w.operator.crash()
 		}, nil

@@ -94,6 +94,16 @@ func TestStuckDetachHoldsTheNextPod(t *testing.T) {
 	})
 }
 
+func TestFaultsThatCannotHappenSayWhy(t *testing.T) {
+	inWorld(t, sim.Config{}, func(b bench) {
+		for want, fault := range map[string]sim.Fault{
+			"zero Fault": {}, `no kind "pods"`: sim.FreezeCache("pods"), "nothing to strike": sim.StopNode("nowhere"), "count from 1": sim.Conflict(0),
+		} {
+			b.contains(fmt.Sprint(b.Inject(fault, 0)), want)
+		}
+	})
+}
+
 func TestPodFaults(t *testing.T) {
 	for want, faults := range map[string][]sim.Fault{
 		"0/1 OOMKilled":        {sim.OutOfMemory(key("a"))},

@@ -15,8 +15,7 @@ import (
 
 // Faults are those aimed at the operator. They outlive its process, and belong to the loop.
 type Faults struct {
-	// Each of these counts down the operator's writes, and strikes the one that takes it to zero.
-	Crash, LostReply, Conflict int
+	Crash, LostReply, Conflict Countdowns
 	// Crashed is told of a crash, and must end the process.
 	Crashed func()
 	// Frozen counts the faults that keep each kind's watch from delivering.
@@ -25,14 +24,24 @@ type Faults struct {
 	Missed func() []store.Change
 }
 
-func (o *Operator) strikes(countdown *int, fault string) bool {
-	if *countdown == 0 {
-		return false
+// Countdowns each count the operator's writes, and strike the one that takes them to zero.
+type Countdowns []*int
+
+// Add starts one from n.
+func (c *Countdowns) Add(n int) (cancel func()) {
+	*c = append(*c, &n)
+	return func() { n = 0 }
+}
+
+func (o *Operator) strikes(countdowns *Countdowns, fault string) (struck bool) {
+	for _, n := range *countdowns {
+		*n--
+		struck = struck || *n == 0
 	}
-	if *countdown--; *countdown == 0 {
+	if *countdowns = slices.DeleteFunc(*countdowns, func(n *int) bool { return *n <= 0 }); struck {
 		o.Loop.Record(loop.Entry{Verb: loop.VerbFault, Subject: Actor, Detail: fault})
 	}
-	return *countdown == 0
+	return struck
 }
 
 type actorKey struct{}

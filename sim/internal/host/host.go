@@ -86,7 +86,7 @@ func (o *Operator) Start(setup func(manager.Manager) error, opts manager.Options
 	if err != nil {
 		return fmt.Errorf("create the operator's manager: %w", err)
 	}
-	err = setup(&Manager{Manager: stock, Operator: o})
+	err = setup(recording(&Manager{stock, o}, stock.GetEventRecorder))
 
 	o.mu.Lock()
 	defer o.mu.Unlock()

@@ -39,8 +39,15 @@ func startNodes(c *Cluster) *Nodes {
 	}
 	n.todo = newWorklist(n.actor, n.enforceTaints)
 	c.Store.Subscribe(func(change store.Change) {
-		if node, ok := change.New.(*corev1.Node); ok && change.Old != nil {
-			n.todo.add(node.Name, 0)
+		switch obj := change.New.(type) {
+		case *corev1.Node:
+			if change.Old != nil {
+				n.todo.add(obj.Name, 0)
+			}
+		case *corev1.Pod:
+			if node := store.Find[*corev1.Node](c.Store, "", obj.Spec.NodeName); node != nil && len(node.Spec.Taints) > 0 && obj.DeletionTimestamp == nil {
+				n.todo.add(node.Name, 0)
+			}
 		}
 	})
 	return n

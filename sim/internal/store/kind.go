@@ -2,7 +2,9 @@ package store
 
 import (
 	"fmt"
+	"maps"
 	"reflect"
+	"slices"
 	"strings"
 	"sync"
 
@@ -151,6 +153,12 @@ func (ks *Kinds) Named(gvk schema.GroupVersionKind) (*Kind, error) {
 	ks.mu.Lock()
 	defer ks.mu.Unlock()
 	return ks.resolve(gvk)
+}
+
+// Serves reports whether any group has a kind of that name.
+func (ks *Kinds) Serves(kind string) bool {
+	isNamed := func(gvk schema.GroupVersionKind) bool { return gvk.Kind == kind }
+	return slices.ContainsFunc(slices.Collect(maps.Keys(ks.crds)), isNamed) || slices.ContainsFunc(slices.Collect(maps.Keys(Builtin().AllKnownTypes())), isNamed)
 }
 
 // ForResource returns the kind that is served as gvr.
