@@ -51,6 +51,10 @@ func holdsUpRoll(other, next *instance) bool {
 
 // stop deletes the pods. The claims and the membership stay as they are.
 func (p *pass) stop(ctx context.Context, c *component) error {
+	// A pod on a dead node stays terminating, and must not go on as the leader.
+	if err := p.label(ctx, c); err != nil {
+		return err
+	}
 	var pods []client.Object
 	for _, in := range c.instances {
 		if in.pod != nil {
