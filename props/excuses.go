@@ -19,22 +19,17 @@ const (
 
 func (j *judge) excuse(invariant, fault string) { j.count("excuse " + invariant + " by " + fault) }
 
-// unseenSince returns when the window began. It does not run while the operator is blind.
-func (j *judge) unseenSince() time.Duration {
+// unnoticed reports whether a fault that the operator cannot be expected to
+// have seen has struck one of the pods. It counts the excuse.
+func (j *judge) unnoticed(invariant string, pods []string) bool {
+	j.noteHidden()
+	// The window does not run while the operator is blind.
 	since := j.world.Elapsed() - window
 	for _, f := range slices.Backward(j.faults) {
 		if f.blinds && f.until >= since {
 			since = min(since, f.from-window)
 		}
 	}
-	return since
-}
-
-// unnoticed reports whether a fault that the operator cannot be expected to
-// have seen has struck one of the pods. It counts the excuse.
-func (j *judge) unnoticed(invariant string, pods []string) bool {
-	j.noteHidden()
-	since := j.unseenSince()
 	for _, f := range slices.Backward(j.faults) {
 		struck := slices.ContainsFunc(f.pods, func(pod string) bool { return slices.Contains(pods, pod) })
 		if f.sudden && struck && max(f.from, f.hidden+poll-window) >= since {
@@ -125,21 +120,6 @@ func (j *judge) blamed(message string) string {
 // names reports whether a message has the pod's name, and not just a longer ordinal's.
 func names(message, pod string) bool {
 	return slices.ContainsFunc(strings.Split(message, pod)[1:], func(rest string) bool { return rest == "" || rest[0] < '0' || rest[0] > '9' })
-}
-
-func (j *judge) noteKill(pod string) {
-	cleared := slices.DeleteFunc(j.blockages(), func(b blockage) bool { return b.pod != pod })
-	j.faults = append(j.faults, fault{verb: verbNamed("kill"), pods: []string{pod}, from: j.world.Elapsed(), until: j.world.Elapsed(), cleared: cleared})
-}
-
-// justCleared is blamed for a blockage that went with its pod, too lately to have been seen.
-func (j *judge) justCleared(message string) string {
-	for _, f := range j.faults {
-		if i := slices.IndexFunc(f.cleared, func(b blockage) bool { return b.explainedBy(message) }); i >= 0 && f.from >= j.unseenSince() {
-			return f.cleared[i].fault
-		}
-	}
-	return ""
 }
 
 // delayed returns the longest of the faults that held a request up, if they have

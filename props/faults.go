@@ -44,7 +44,6 @@ type fault struct {
 	pods        []string // those that it struck
 	node        string
 	from, until time.Duration
-	cleared     []blockage    // those of a pod that it deleted
 	hidden      time.Duration // the last moment at which nothing showed it
 }
 

@@ -16,7 +16,7 @@ import (
 func (j *judge) checkGrounds(r *request) {
 	j.count("check " + convergence)
 	failed := r.Status.Phase == model.OpsFailed
-	switch fault := cmp.Or(j.blamed(r.Status.Message), j.justCleared(r.Status.Message), j.delayed(r)); {
+	switch fault := cmp.Or(j.blamed(r.Status.Message), j.delayed(r)); {
 	case j.terminating():
 	case !failed && slices.ContainsFunc(r.overlapped, func(other *request) bool { return j.undoes(other, r) }):
 	case !failed && r.before != nil && r.Spec.TimeoutSeconds > 0 && j.world.Elapsed()-r.startedAt+time.Second >= time.Duration(r.Spec.TimeoutSeconds)*time.Second:

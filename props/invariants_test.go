@@ -197,7 +197,7 @@ func TestInvariantsRightlyHold(t *testing.T) {
 		{"convergence: a cache that lags past the operator's patience", 3, []string{"freeze-cache PersistentVolumeClaim 11m", "expand be 1"}, "request Succeed"},
 		{"convergence: a forced switchover during an election", 3,
 			[]string{"crash fe[leader]", "idle 1s", `request {"type":"Switchover","components":[{"name":"fe"}]} force`}, "request Succeed"},
-		{"convergence: a cause that held until a moment ago", 3, []string{"resize be 100 2Gi", "kill be[2]", "start *"}, "request Failed"},
+		{"convergence: a blocked pod that is replaced as a request begins", 3, []string{"resize be 100 2Gi", "kill be[2]", "start *"}, "request Failed"},
 		{"convergence: a refusal with grounds", 3, []string{"scale-in be 1"}, "request Failed"},
 		{"convergence: a request that a later one undid", 3, []string{"scale-out be 1 next=1s", "stop * force"}, "request Aborted"},
 	} {

@@ -173,9 +173,6 @@ func (j *judge) observePod(e sim.Entry, pod *corev1.Pod) {
 	if spec, _ := j.cluster.ParseInstance(pod.Name); spec == nil || pod.Namespace != j.cluster.Namespace {
 		return
 	}
-	if e.Verb == sim.VerbDelete && !e.ByOperator() { // by the plan, a drain or the taint manager
-		j.noteKill(pod.Name)
-	}
 	if j.pods[pod.Name] = pod; e.New == nil {
 		delete(j.pods, pod.Name)
 	}
@@ -186,6 +183,8 @@ func (j *judge) observePod(e sim.Entry, pod *corev1.Pod) {
 		quorate := j.quorate()
 		if j.doomed[pod.Name] = true; e.ByOperator() {
 			j.checkAvailability(quorate, "deleting pod "+pod.Name)
+		} else { // by the plan, a drain or the taint manager
+			j.faults = append(j.faults, fault{verb: verbNamed("kill"), pods: []string{pod.Name}, from: e.At, until: e.At})
 		}
 	}
 }

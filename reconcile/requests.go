@@ -57,8 +57,15 @@ func (c *Core) ReconcileRequests(ctx context.Context, req ctrl.Request) (ctrl.Re
 		if err := q.advance(ctx, i, r); err != nil {
 			return result(0, err)
 		}
-		if r.Status.Phase == model.OpsPending && r.Status.QueueEndTime != nil || r.Status.Phase == model.OpsRunning && r.Spec.TimeoutSeconds > 0 {
-			poll = pollInFlight // for a deadline, or for the database
+		switch r.Status.Phase {
+		case model.OpsPending:
+			if r.Status.QueueEndTime != nil {
+				poll = pollInFlight // for its deadline, or for the database
+			}
+		case model.OpsRunning:
+			if r.Spec.TimeoutSeconds > 0 || q.cluster.Status.Phase.Stalled() {
+				poll = pollInFlight // for its time to run out
+			}
 		}
 	}
 	return result(poll, nil)

@@ -78,9 +78,11 @@ func (q *queue) followStatus(r *model.OpsRequest) {
 		steady, stalled = steady && phase.Steady(), stalled || phase.Stalled()
 	}
 	switch {
-	case stalled: // even with every task done: Succeed promises working components
+	// A request has its own patience: the stall may be old, and just ending.
+	// It fails even with every task done, since Succeed promises working components.
+	case stalled && time.Since(r.Status.StartTime.Time) >= patience:
 		end(r, model.OpsFailed, "Stalled", readiness(cluster))
-	case steady && done == len(r.Status.Tasks):
+	case steady && !stalled && done == len(r.Status.Tasks):
 		end(r, model.OpsSucceed, "Done", "")
 	default:
 		r.Status.Message = readiness(cluster)
