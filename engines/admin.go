@@ -3,7 +3,6 @@ package engines
 import (
 	"context"
 	"database/sql/driver"
-	"errors"
 
 	"github.com/driftsim/driftsim/model"
 )
@@ -14,8 +13,9 @@ import (
 type Admin interface {
 	// Observe returns the database's own view of its members.
 	Observe(context.Context, *Site) (View, error)
-	// Initialize gives a newly founded database its password.
-	Initialize(context.Context, *Site) error
+	// Repair takes the next step in whatever the database cannot do for itself,
+	// such as a failover. It is called when a view says NeedsRepair, and the site is known to be current.
+	Repair(context.Context, *Site) error
 	// Join takes the next step towards making an instance a full member.
 	Join(ctx context.Context, site *Site, instance string) error
 	// MinSize returns the fewest instances of a component that can hold the
@@ -29,10 +29,6 @@ type Admin interface {
 	// membership, its data first. It has left once Observe no longer lists it.
 	Leave(ctx context.Context, site *Site, instance string) error
 }
-
-// ErrUninitialized is Observe's answer when the database refuses the password,
-// as it does until [Admin.Initialize].
-var ErrUninitialized = errors.New("the database refuses the administrator's password")
 
 // Access is an operator's way to its databases.
 type Access struct {
@@ -62,6 +58,10 @@ type Instance struct {
 	Up bool
 	// Rebuilding means that it is to leave, and return with empty volumes.
 	Rebuilding bool
+	// Leaving means that it has begun to leave, which is never called off.
+	Leaving bool
+	// HasDisk means that it has a volume, which a process may have written to.
+	HasDisk bool
 }
 
 // Instance returns the named instance. If there is none, only Name is set.
@@ -81,8 +81,12 @@ type View struct {
 	Members []Member
 	// Problem is what is wrong with the database although all those members are alive, such as lost data.
 	Problem string
-	// Roles has what each instance that answered says it is. It is good even with an error from Observe.
-	Roles map[string]string
+
+	// These two are good even with an error from Observe.
+
+	// Roles has what each instance that answered says it is.
+	Roles       map[string]string
+	NeedsRepair bool
 }
 
 // Add adds the member at an address. One that is no instance only counts, as a problem, when it is dead.

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/version"
 
 	"github.com/driftsim/driftsim/model"
 )
@@ -33,10 +34,34 @@ type Component struct {
 	Voting bool
 	// WriteRole, if set, has pods labelled with their roles, and the Service select this one.
 	WriteRole string
+	// ReadRoles are the others.
+	ReadRoles []string
 	Ports     []corev1.ServicePort
 	// DataPath is where the volume named [DataVolume] is mounted.
 	DataPath string
+
+	// Version is the spec's, or the engine's default.
+	Version string
+	// UpgradesAfter names a component that must never run an older version than this one.
+	UpgradesAfter string
+
+	// ConfigFile is where the spec's parameters go, as lines of "name = value"
+	// below ConfigHeader. With none, and unless NeedsConfig, the image's own file stays.
+	ConfigFile, ConfigHeader string
+	NeedsConfig              bool
+
+	// Founding and Joining are the values of [Start].
+	Founding, Joining string
 }
+
+// Start, in the arguments of a voting component's container, stands for what it
+// is to do with an empty disk. It is [Component.Founding] in one instance until
+// the database exists, and after that [Component.Joining] in all, even when that
+// container restarts: a founder that loses its disk must not found a second database.
+const Start = "$(" + StartVariable + ")"
+
+// StartVariable is the environment variable behind [Start].
+const StartVariable = "DRIFTSIM_START"
 
 // DataVolume names the volume that every component needs.
 const DataVolume = "data"
@@ -45,9 +70,8 @@ const DataVolume = "data"
 type Launch struct {
 	Component *model.ComponentSpec
 	Instance  string
-	// Founder marks the one instance that may found the database. Any other
-	// must only ever join it, however long the database stays silent.
-	Founder bool
+	// Version is the one to run now, which may trail the spec's.
+	Version string
 	// Password reads the administrator's password.
 	Password *corev1.EnvVarSource
 }
@@ -67,6 +91,13 @@ func Select(definitions []Definition, c *model.Cluster) (Definition, []Component
 		}
 	}
 	return nil, nil, fmt.Errorf("spec: no engine here has the definitions %q", names)
+}
+
+// Newer reports whether a is a later version than b. It is false if either is no version.
+func Newer(a, b string) bool {
+	first, errA := version.ParseGeneric(a)
+	second, errB := version.ParseGeneric(b)
+	return errA == nil && errB == nil && second.LessThan(first)
 }
 
 // Service returns the name of the Service in front of a component's ready instances.

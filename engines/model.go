@@ -21,6 +21,8 @@ type Simulation interface {
 	// Launch does what the image's entrypoint does. It returns nil for a
 	// container that is not of this engine.
 	Launch(Container) Process
+	// Review is called when a container's Side may have changed.
+	Review()
 	// Databases returns the ground truth, in a stable order.
 	Databases() []model.Database
 	// Write and Read are a client of the named database. The first Write
@@ -35,8 +37,8 @@ type World interface {
 	// model schedules the next thing that will change, never a steady tick.
 	After(d time.Duration, f func()) (stop func())
 	Rand() *rand.Rand
-	// Dial returns a process that listens behind a Service name, a pod's DNS
-	// name or a pod IP. The error is a *net.DNSError if the name is unknown.
+	// Dial returns the process that a client finds behind a Service name, a pod's
+	// DNS name or a pod IP. The error is a *net.DNSError if the name is unknown.
 	Dial(namespace, host string, port int) (Process, error)
 	// Changed adds a line to the trace. Call it whenever [Simulation.Databases]
 	// would give a new answer.
@@ -49,11 +51,22 @@ type Container interface {
 	// Command is the command and its arguments, with $(VAR) expanded.
 	Command() []string
 	Getenv(name string) string
+	// Image is the one that it was started from.
+	Image() string
+	// File returns the content of a file that is mounted from a ConfigMap, or "".
+	File(path string) string
 	// Hostname is the output of hostname -f.
 	Hostname() string
 	// Disk returns the storage that holds path. Unless that is on a volume, it
 	// ends with this run.
 	Disk(path string) *Disk
+	// Side is empty unless a partition has cut the container off. Members reach
+	// each other only if they are on the same side.
+	Side() string
+	// Dial is [World.Dial] from this side.
+	Dial(host string, port int) (Process, error)
+	// Lag is how much longer than usual it takes to apply what it has been sent.
+	Lag() time.Duration
 	// After runs f after d, unless the container has exited by then.
 	After(d time.Duration, f func())
 	// Changed tells the kubelet that a probe may now get another answer.

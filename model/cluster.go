@@ -2,6 +2,7 @@ package model
 
 import (
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
@@ -67,6 +68,10 @@ type ComponentSpec struct {
 	NodeSelector map[string]string           `json:"nodeSelector,omitempty"`
 	Affinity     *corev1.Affinity            `json:"affinity,omitempty"`
 	Tolerations  []corev1.Toleration         `json:"tolerations,omitempty"`
+	// Parameters go into the database's configuration file. Changing them replaces every pod.
+	Parameters map[string]string `json:"parameters,omitempty"`
+	// Services are made beside the component's own.
+	Services []ServiceSpec `json:"services,omitempty"`
 
 	// Restart is any text. Changing it replaces every pod.
 	Restart string `json:"restart,omitempty"`
@@ -75,6 +80,16 @@ type ComponentSpec struct {
 	Rebuilds map[string]string `json:"rebuilds,omitempty"`
 	// Switchover moves the lead once for each new token.
 	Switchover Handover `json:"switchover,omitzero"`
+}
+
+// A ServiceSpec asks for the Service CLUSTER-COMPONENT-NAME.
+// +kubebuilder:object:generate=true
+type ServiceSpec struct {
+	Name string             `json:"name"`
+	Type corev1.ServiceType `json:"type,omitempty"`
+	// Role, if set, selects only the pods that have it.
+	Role        string            `json:"role,omitempty"`
+	Annotations map[string]string `json:"annotations,omitempty"`
 }
 
 // A Handover says where the lead is to go. An empty field leaves that open.
@@ -138,6 +153,10 @@ type ComponentStatus struct {
 	Message string `json:"message,omitempty"`
 	// LastProgressTime is when the change under way last moved forward.
 	LastProgressTime *metav1.Time `json:"lastProgressTime,omitempty"`
+	// Version is the one that new pods get. It trails the spec's while another component must change first.
+	Version string `json:"version,omitempty"`
+	// Exposed identifies the Services of the spec that were last made.
+	Exposed string `json:"exposed,omitempty"`
 	// Switchover is the token of the last one that was made.
 	Switchover string           `json:"switchover,omitempty"`
 	Instances  []InstanceStatus `json:"instances,omitempty"`
@@ -155,12 +174,27 @@ type InstanceStatus struct {
 	// Revision identifies the spec that the pod was made from. It is empty
 	// while there is no pod.
 	Revision string `json:"revision,omitempty"`
+	// Version is the one that the pod runs.
+	Version string `json:"version,omitempty"`
 	// Rebuild is the entry of [ComponentSpec.Rebuilds] that its volumes were made under.
 	Rebuild string `json:"rebuild,omitempty"`
 	// Draining counts the shards that a leaving instance still holds.
 	Draining int32 `json:"draining,omitempty"`
 	// Message says why the instance is not ready.
 	Message string `json:"message,omitempty"`
+}
+
+// Terminating reports whether the cluster is deleted, and its policy lets it go.
+func (c *Cluster) Terminating() bool {
+	return c.DeletionTimestamp != nil && c.Spec.TerminationPolicy != DoNotTerminate
+}
+
+// Message returns the cluster's own account of what is wrong, or of what it waits for.
+func (s *ClusterStatus) Message() string {
+	if ready := meta.FindStatusCondition(s.Conditions, ConditionReady); ready != nil {
+		return ready.Message
+	}
+	return ""
 }
 
 // Component returns the named component, or nil.
@@ -191,4 +225,17 @@ func (s ComponentStatus) Instance(name string) (InstanceStatus, bool) {
 		}
 	}
 	return InstanceStatus{}, false
+}
+
+// Includes reports whether have has each request and limit of want, in the same amount.
+func Includes(have, want corev1.ResourceRequirements) bool {
+	includes := func(have, want corev1.ResourceList) bool {
+		for name, amount := range want {
+			if !amount.Equal(have[name]) {
+				return false
+			}
+		}
+		return true
+	}
+	return includes(have.Requests, want.Requests) && includes(have.Limits, want.Limits)
 }

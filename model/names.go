@@ -35,6 +35,11 @@ func (c *Cluster) ParseInstance(name string) (component *ComponentSpec, ordinal 
 	return c.Spec.Component(rest[:dash]), ordinal
 }
 
+// ServiceName returns the name of the Service that a [ServiceSpec] asks for.
+func (c *Cluster) ServiceName(component, service string) string {
+	return c.Name + "-" + component + "-" + service
+}
+
 // Instances returns the names that a component should have: those with the
 // lowest ordinals that are not offline.
 func (c *Cluster) Instances(component *ComponentSpec) []string {

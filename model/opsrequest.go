@@ -37,7 +37,13 @@ const (
 	RebuildInstance   OpsType = "RebuildInstance"
 	Switchover        OpsType = "Switchover"
 	VolumeExpansion   OpsType = "VolumeExpansion"
+	Upgrade           OpsType = "Upgrade"
+	Reconfiguring     OpsType = "Reconfiguring"
+	Expose            OpsType = "Expose"
 )
+
+// Reversible reports whether a request of this type can be cancelled once it has begun.
+func (t OpsType) Reversible() bool { return t == HorizontalScaling || t == VerticalScaling }
 
 // OpsRequestSpec is the operation that the user wants.
 // +kubebuilder:object:generate=true
@@ -52,8 +58,12 @@ type OpsRequestSpec struct {
 	PreconditionDeadlineSeconds int32 `json:"preconditionDeadlineSeconds,omitempty"`
 	// TimeoutSeconds, if set, aborts the request so long after its start. Its edit stays.
 	TimeoutSeconds int32 `json:"timeoutSeconds,omitempty"`
-	// Components says what to do to which component. Stop and Start may leave
-	// it empty to mean all.
+	// Cancel ends a request that has not begun, and undoes a scaling that has.
+	Cancel bool `json:"cancel,omitempty"`
+	// Version is where an Upgrade that names no component takes them all.
+	Version string `json:"version,omitempty"`
+	// Components says what to do to which component. Stop, Start and Upgrade may
+	// leave it empty to mean all.
 	Components []ComponentOps `json:"components,omitempty"`
 }
 
@@ -85,6 +95,16 @@ type ComponentOps struct {
 
 	// Volumes are the sizes that VolumeExpansion sets, by the volume's name.
 	Volumes corev1.ResourceList `json:"volumes,omitempty"`
+
+	// Version is the one that Upgrade sets.
+	Version string `json:"version,omitempty"`
+
+	// Parameters are those that Reconfiguring sets. An empty value removes one.
+	Parameters map[string]string `json:"parameters,omitempty"`
+
+	// Services are those that Expose makes or, with Disable, removes.
+	Services []ServiceSpec `json:"services,omitempty"`
+	Disable  bool          `json:"disable,omitempty"`
 }
 
 // A Scale is a relative change in the number of instances.
@@ -118,7 +138,7 @@ func (s *OpsRequestSpec) Targets(c *Cluster) []ComponentOps {
 	}
 	all := make([]ComponentOps, len(c.Spec.Components))
 	for i := range all {
-		all[i].Name = c.Spec.Components[i].Name
+		all[i] = ComponentOps{Name: c.Spec.Components[i].Name, Version: s.Version}
 	}
 	return all
 }
@@ -134,10 +154,15 @@ const (
 	OpsSucceed  OpsPhase = "Succeed"
 	OpsFailed   OpsPhase = "Failed"
 	OpsAborted  OpsPhase = "Aborted" // a later change undid it, or its time ran out
+
+	OpsCancelling OpsPhase = "Cancelling" // its edit is being undone
+	OpsCancelled  OpsPhase = "Cancelled"
 )
 
 // Ended reports whether the phase is final.
-func (p OpsPhase) Ended() bool { return p == OpsSucceed || p == OpsFailed || p == OpsAborted }
+func (p OpsPhase) Ended() bool {
+	return p == OpsSucceed || p == OpsFailed || p == OpsAborted || p == OpsCancelled
+}
 
 // The conditions of a request.
 const (
@@ -154,6 +179,8 @@ type OpsRequestStatus struct {
 	// Progress is "done/expected", in tasks.
 	Progress string `json:"progress,omitempty"`
 	Tasks    []Task `json:"tasks,omitempty"`
+	// Previous has the size of each component of a scaling before its edit, for Cancel.
+	Previous []Size `json:"previous,omitempty"`
 
 	// QueuePosition orders the open requests of a Cluster. Creation times cannot: they are whole seconds.
 	QueuePosition int64 `json:"queuePosition,omitempty"`
@@ -162,6 +189,15 @@ type OpsRequestStatus struct {
 	StartTime      *metav1.Time       `json:"startTime,omitempty"`
 	CompletionTime *metav1.Time       `json:"completionTime,omitempty"`
 	Conditions     []metav1.Condition `json:"conditions,omitempty"`
+}
+
+// A Size is the part of a [ComponentSpec] that scaling changes.
+// +kubebuilder:object:generate=true
+type Size struct {
+	Component        string                      `json:"component"`
+	Replicas         int32                       `json:"replicas"`
+	OfflineInstances []string                    `json:"offlineInstances,omitempty"`
+	Resources        corev1.ResourceRequirements `json:"resources,omitzero"`
 }
 
 // A Task is what a request does to one instance.
@@ -183,6 +219,7 @@ const (
 	ActionRebuild    Action = "Rebuild"
 	ActionSwitchover Action = "Switchover"
 	ActionExpand     Action = "Expand"
+	ActionExpose     Action = "Expose" // its Instance is a Service
 	ActionStop       Action = "Stop"
 	ActionStart      Action = "Start"
 )

@@ -53,6 +53,8 @@ type Database struct {
 	// that run without being registered.
 	Members []Member
 	Groups  []Group
+	// Skew names a member that runs a version ahead of the engine's upgrade order, if one does.
+	Skew string
 }
 
 // A Member is one node of a database.
@@ -72,6 +74,9 @@ type Member struct {
 	ClusterID string
 	// Shards counts the pieces of data that the registry places on it.
 	Shards int
+	// Version and Parameters are what its process was started with, if it runs.
+	Version    string
+	Parameters map[string]string
 }
 
 // A Group is something that members replicate: a journal, or a shard of a table.
@@ -90,6 +95,9 @@ type Group struct {
 	Quorum      int
 	// Lost says that an acknowledged write is on no disk any more.
 	Lost bool
+	// Stranded says that too few of its disks are left for it ever to commit
+	// again, short of a forced recovery.
+	Stranded bool
 }
 
 // A Read is the outcome of reading one table of the workload as a client would.

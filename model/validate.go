@@ -3,11 +3,15 @@ package model
 import (
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	apivalidation "k8s.io/apimachinery/pkg/api/validation"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
+	"k8s.io/apimachinery/pkg/util/version"
 )
 
 // MaxReplicas is the most instances that a component may have.
@@ -57,68 +61,49 @@ func (c *Cluster) validateComponent(path *field.Path, comp *ComponentSpec) field
 	for i, env := range comp.Env {
 		errs = append(errs, invalid(path.Child("env").Index(i).Child("name"), env.Name, validation.IsRelaxedEnvVarName(env.Name))...)
 	}
-	return append(errs, validateResources(path.Child("resources"), comp.Resources)...)
+	for i, service := range comp.Services {
+		at := path.Child("services").Index(i)
+		errs = append(errs, invalid(at.Child("name"), service.Name, validation.IsDNS1035Label(c.ServiceName(comp.Name, service.Name)))...)
+		if service.Name == "headless" || c.Spec.Component(comp.Name+"-"+strings.TrimSuffix(service.Name, "-headless")) != nil ||
+			slices.ContainsFunc(comp.Services[:i], func(earlier ServiceSpec) bool { return earlier.Name == service.Name }) {
+			errs = append(errs, field.Duplicate(at.Child("name"), service.Name))
+		}
+		errs = append(errs, service.validate(at)...)
+	}
+	if comp.Version != "" {
+		errs = append(errs, validateVersion(path.Child("version"), comp.Version)...)
+	}
+	return slices.Concat(errs, validateResources(path.Child("resources"), comp.Resources), validateParameters(path.Child("parameters"), comp.Parameters))
 }
 
-// Validate reports what is wrong with s whatever the state of its Cluster.
-func (s *OpsRequestSpec) Validate() error {
-	var errs field.ErrorList
-	spec := field.NewPath("spec")
-	if types := []OpsType{HorizontalScaling, VerticalScaling, Restart, Stop, Start, RebuildInstance, Switchover, VolumeExpansion}; !slices.Contains(types, s.Type) {
-		return field.ErrorList{field.NotSupported(spec.Child("type"), s.Type, types)}.ToAggregate()
+func (s ServiceSpec) validate(path *field.Path) field.ErrorList {
+	errs := slices.Concat(
+		invalid(path.Child("name"), s.Name, validation.IsDNS1123Label(s.Name)),
+		invalid(path.Child("role"), s.Role, validation.IsValidLabelValue(s.Role)),
+		apivalidation.ValidateAnnotations(s.Annotations, path.Child("annotations")))
+	if types := []corev1.ServiceType{corev1.ServiceTypeClusterIP, corev1.ServiceTypeNodePort, corev1.ServiceTypeLoadBalancer}; s.Type != "" && !slices.Contains(types, s.Type) {
+		errs = append(errs, field.NotSupported(path.Child("type"), s.Type, types))
 	}
-	if len(s.Components) == 0 && s.Type != Stop && s.Type != Start {
-		errs = append(errs, field.Required(spec.Child("components"), "name at least one component"))
-	}
-	for i, comp := range s.Components {
-		path := spec.Child("components").Index(i)
-		if slices.ContainsFunc(s.Components[:i], func(earlier ComponentOps) bool { return earlier.Name == comp.Name }) {
-			errs = append(errs, field.Duplicate(path, comp.Name))
-		}
-		errs = append(errs, comp.validate(path, s.Type)...)
-	}
-	return errs.ToAggregate()
+	return errs
 }
 
-func (o *ComponentOps) validate(path *field.Path, typ OpsType) field.ErrorList {
-	switch typ {
-	case HorizontalScaling:
-		if relative := o.ScaleOut.Count()+o.ScaleIn.Count() > 0; relative == (o.Replicas != nil) {
-			return field.ErrorList{field.Required(path, "set either replicas, or a scaleOut or scaleIn of at least one instance")}
-		}
-		if o.Replicas != nil {
-			return within(path.Child("replicas"), *o.Replicas, 0)
-		}
-		return append(o.ScaleOut.validate(path.Child("scaleOut")), o.ScaleIn.validate(path.Child("scaleIn"))...)
-	case VerticalScaling:
-		if len(o.Resources.Requests)+len(o.Resources.Limits) == 0 {
-			return field.ErrorList{field.Required(path, "set requests or limits")}
-		}
-		return validateResources(path.Child("resources"), o.Resources)
-	case RebuildInstance:
-		if len(o.Instances) == 0 {
-			return field.ErrorList{field.Required(path.Child("instances"), "name at least one instance")}
-		}
-		return distinct(path.Child("instances"), o.Instances)
-	case VolumeExpansion:
-		if len(o.Volumes) == 0 {
-			return field.ErrorList{field.Required(path.Child("volumes"), "name at least one volume")}
-		}
-	case Switchover:
-		if o.From != "" && o.From == o.To {
-			return field.ErrorList{field.Invalid(path.Child("to"), o.To, "is the instance that gives up the lead")}
-		}
+func validateVersion(path *field.Path, text string) field.ErrorList {
+	if _, err := version.ParseGeneric(text); err != nil || len(validation.IsValidLabelValue(text)) > 0 {
+		return field.ErrorList{field.Invalid(path, text, "must be a version such as 3.3.0")}
 	}
 	return nil
 }
 
-func (s *Scale) validate(path *field.Path) field.ErrorList {
-	if s == nil {
-		return nil
-	}
-	errs := distinct(path.Child("instances"), s.Instances)
-	if s.By != 0 {
-		errs = append(errs, within(path.Child("by"), s.By, int32(len(s.Instances)))...)
+// Configuration files have no common way to quote, and some are read by a shell, so nothing that needs it is let in.
+var parameterName, parameterValue = regexp.MustCompile(`^[a-z][\w.-]*$`), regexp.MustCompile(`^[\w.,:/=%@+* -]*$`)
+
+func validateParameters(path *field.Path, parameters map[string]string) (errs field.ErrorList) {
+	for _, name := range slices.Sorted(maps.Keys(parameters)) {
+		if !parameterName.MatchString(name) {
+			errs = append(errs, field.Invalid(path, name, "a name must begin with a lower-case letter, and have only letters, digits and _.-"))
+		} else if value := parameters[name]; !parameterValue.MatchString(value) || value != strings.TrimSpace(value) {
+			errs = append(errs, field.Invalid(path.Key(name), value, "may have only letters, digits, inner spaces and _.,:/=%@+*-"))
+		}
 	}
 	return errs
 }

@@ -1,6 +1,7 @@
 package props
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -23,6 +24,10 @@ func (r *runner) take(n int, step Step) (err error) {
 		fired, err = v.act(r, step)
 	case v.inject != nil:
 		fired, err = r.inject(v, step)
+	case v.edit != nil:
+		if fired, err = r.change(func(spec *model.ClusterSpec) { v.edit(r, step, spec) }); fired {
+			r.follow(step, r.steady)
+		}
 	default:
 		var spec model.OpsRequestSpec
 		if spec, fired = v.request(r, step); fired {
@@ -39,18 +44,36 @@ func (r *runner) take(n int, step Step) (err error) {
 
 func (r *runner) submit(n int, step Step, spec model.OpsRequestSpec) error {
 	spec.Cluster, spec.Force = r.cluster.Name, spec.Force || step.force
+	spec.TimeoutSeconds = cmp.Or(int32(step.timeout.Seconds()), spec.TimeoutSeconds)
+	spec.PreconditionDeadlineSeconds = cmp.Or(int32(step.deadline.Seconds()), spec.PreconditionDeadlineSeconds)
 	name := r.cluster.Name + "-" + strings.ToLower(string(spec.Type)) + "-" + strconv.Itoa(n)
 	request := &model.OpsRequest{ObjectMeta: metav1.ObjectMeta{Namespace: r.cluster.Namespace, Name: name}, Spec: spec}
 	if err := r.world.Client().Create(r.world.Context(), request); err != nil {
 		return err
 	}
+	r.submitted = append(r.submitted, request)
+	r.follow(step, func() bool { return r.request(name) != nil && r.request(name).Status.Phase.Ended() })
+	return nil
+}
+
+// follow waits until it is time for the next step.
+func (r *runner) follow(step Step, done func() bool) {
 	switch {
 	case !step.overlap:
-		r.world.Await(requestLimit, func() bool { return r.request(name) != nil && r.request(name).Status.Phase.Ended() })
+		r.world.Await(requestLimit, done)
 	case step.next > 0:
 		r.world.Advance(step.next)
 	}
-	return nil
+}
+
+// cancel cancels the newest request that is still open.
+func (r *runner) cancel(Step) (bool, error) {
+	for _, request := range slices.Backward(r.submitted) {
+		if seen := r.request(request.Name); !request.Spec.Cancel && (seen == nil || !seen.Status.Phase.Ended()) {
+			return true, r.world.Client().Patch(r.world.Context(), request, client.RawPatch(types.MergePatchType, []byte(`{"spec":{"cancel":true}}`)))
+		}
+	}
+	return false, nil
 }
 
 // pick returns the name at index, counting round. With no leader among them, that is the first.

@@ -50,3 +50,10 @@ func tolerant(c *model.Cluster, g model.Group) bool {
 	spec, _ := c.ParseInstance(g.Members[0])
 	return spec != nil && !spec.Stop && spec.Replicas >= 3 && (g.Copies == 0 || g.Copies >= 3)
 }
+
+// checkUpgradeOrder counts a version that is out of order as an outage, since it may be one.
+func (j *judge) checkUpgradeOrder() {
+	if j.database.Skew != "" {
+		j.violate(availability, "%s, against the upgrade order of %s", j.database.Skew, j.database.Engine)
+	}
+}

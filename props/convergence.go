@@ -17,12 +17,16 @@ func (j *judge) checkConverged() {
 		j.checkTerminated()
 		return
 	}
+	if fault := j.ruin(); fault != "" {
+		j.excuse(convergence, fault)
+		return
+	}
 	if j.unschedulable() != nil {
 		j.excuse(convergence, "unschedulable") // for a reason that room does not heal
 		return
 	}
 	if phase := j.cluster.Status.Phase; phase != model.Running && phase != model.Stopped {
-		j.violate(convergence, "the cluster is still %q, and nothing moves: %s", phase, j.readiness())
+		j.violate(convergence, "the cluster is still %q, and nothing moves: %s", phase, j.cluster.Status.Message())
 	}
 	if j.anyStopped() {
 		return // what was under way goes on after Start
@@ -42,7 +46,7 @@ func (j *judge) checkConverged() {
 func (j *judge) checkTerminated() {
 	switch policy := j.cluster.Spec.TerminationPolicy; {
 	case !j.gone:
-		j.violate(convergence, "the deletion of the cluster never ends: %s", j.readiness())
+		j.violate(convergence, "the deletion of the cluster never ends: %s", j.cluster.Status.Message())
 	case policy == model.DoNotTerminate:
 		j.violate(convergence, "the cluster is gone, though its policy was DoNotTerminate")
 	case len(j.pods) > 0:
@@ -54,17 +58,14 @@ func (j *judge) checkTerminated() {
 
 // checkNodeDrains judges, at rest, the drains that are held.
 func (j *judge) checkNodeDrains() {
-	for _, f := range j.faults {
-		if f.name != "drain" || f.until <= j.world.Elapsed() {
-			continue
-		}
-		for _, pod := range j.podsOn(f.node) {
+	for _, node := range slices.Sorted(maps.Keys(j.drains)) {
+		for _, pod := range j.podsOn(node) {
 			// Its budget is rightly spent if its component is a member short.
 			short := slices.ContainsFunc(j.disagreements(), func(d disagreement) bool { return j.componentOf(d.instance) == j.componentOf(pod) })
 			if blocked := j.blockages(); short && len(blocked) > 0 {
 				j.excuse(convergence, blocked[0].fault)
 			} else {
-				j.violate(convergence, "the drain of %s never ends: %s cannot be evicted", f.node, pod)
+				j.violate(convergence, "the drain of %s never ends: %s cannot be evicted", node, pod)
 			}
 		}
 	}

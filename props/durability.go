@@ -13,7 +13,10 @@ func (j *judge) checkDurability(cause sim.Entry) {
 	}
 	j.count("check " + durability)
 	for _, g := range j.database.Groups {
-		if !g.Lost {
+		if !g.Lost && !g.Stranded && len(g.Up) == len(g.Members) && len(g.Up) >= g.Copies {
+			delete(j.wounds, g.Name)
+		}
+		if !g.Lost || j.wounds[g.Name] != "" { // that excuse is counted at rest
 			continue
 		}
 		if claim, ok := strings.CutPrefix(cause.Subject, "Disk/"); ok {
@@ -23,4 +26,14 @@ func (j *judge) checkDurability(cause sim.Entry) {
 		}
 		return
 	}
+}
+
+// ruin returns the fault that has left a group beyond any operator's repair, or "".
+func (j *judge) ruin() string {
+	for _, g := range j.database.Groups {
+		if fault := j.wounds[g.Name]; fault != "" && (g.Lost || g.Stranded) {
+			return fault
+		}
+	}
+	return ""
 }

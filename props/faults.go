@@ -10,6 +10,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/driftsim/driftsim/engines"
+	"github.com/driftsim/driftsim/model"
 	"github.com/driftsim/driftsim/sim"
 )
 
@@ -28,12 +29,14 @@ func atWrite(f func(int) sim.Fault) injector {
 	return func(s Step, _ *corev1.Pod) sim.Fault { return f(s.count) }
 }
 
-func atOperator(f func() sim.Fault) injector {
+func anywhere(f func() sim.Fault) injector {
 	return func(Step, *corev1.Pod) sim.Fault { return f() }
 }
 
-func stickVolume(_ Step, pod *corev1.Pod) sim.Fault {
-	return sim.StickVolume(client.ObjectKey{Namespace: pod.Namespace, Name: engines.DataVolume + "-" + pod.Name})
+func atClaim(f func(client.ObjectKey) sim.Fault) injector {
+	return func(_ Step, pod *corev1.Pod) sim.Fault {
+		return f(client.ObjectKey{Namespace: pod.Namespace, Name: engines.DataVolume + "-" + pod.Name})
+	}
 }
 
 func freezeCache(s Step, _ *corev1.Pod) sim.Fault { return sim.FreezeCache(s.kind) }
@@ -53,14 +56,18 @@ const held = time.Duration(-1)
 func (r *runner) inject(v *verb, s Step) (fired bool, err error) {
 	var pod *corev1.Pod
 	now := r.world.Elapsed()
-	f := fault{verb: v, from: now, until: now + s.duration}
+	f := fault{verb: v, from: now, until: now + s.duration + v.lingers}
 	if s.component != "" {
 		if pod = r.victim(s); pod == nil {
 			return false, nil
 		}
 		f.pods, f.node = []string{pod.Name}, pod.Spec.NodeName
 	}
-	if v.name == "stop-node" {
+	var before model.Database
+	if v.has(wipes) {
+		before = r.world.Database(r.cluster.Namespace, r.cluster.Name)
+	}
+	if v.has(silences) {
 		f.pods = r.podsOn(f.node)
 	}
 	if s.duration == held {
@@ -72,6 +79,11 @@ func (r *runner) inject(v *verb, s Step) (fired bool, err error) {
 		return false, err
 	}
 	r.faults = append(r.faults, f)
+	for _, g := range before.Groups {
+		if slices.Contains(g.Members, pod.Name) {
+			r.wounds[g.Name] = v.name
+		}
+	}
 	return true, nil
 }
 
@@ -87,9 +99,10 @@ func (r *runner) timedFaultsLeft() (left time.Duration) {
 
 // heal ends the faults that are held, and reports whether there was one.
 func (r *runner) heal() (healed bool) {
+	healed = len(r.drains) > 0 // a rolling upgrade that is stuck
 	for i := range r.faults {
 		if f := &r.faults[i]; f.until > r.world.Elapsed() {
-			f.until, healed = r.world.Elapsed(), true
+			f.until, healed = r.world.Elapsed()+f.lingers, true
 		}
 	}
 	if healed {

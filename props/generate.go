@@ -18,7 +18,13 @@ func (s Scenario) Plans() *rapid.Generator[Plan] {
 		d := &drawer{T: t, cluster: s.Cluster}
 		plan := Plan{Seed: uint64(d.below(1 << 30)), Cluster: s.Cluster}
 		d.chooseMix()
-		for range cmp.Or(s.Steps, defaultSteps) {
+		// Past ten, names no longer sort as ordinals do. Such runs are slow, and so rare.
+		if d.chance(2) {
+			d.grown = oneOf(d, s.Cluster.Spec.Components...).Name
+			d.mix = append(d.mix, verbNamed("scale-in"), verbNamed("scale-in"))
+			plan.Steps = append(plan.Steps, Step{verb: "scale-to", component: d.grown, count: 11 + d.below(2)})
+		}
+		for len(plan.Steps) < cmp.Or(s.Steps, defaultSteps) {
 			plan.Steps = append(plan.Steps, d.step())
 		}
 		// Nothing is left to try after a deletion, so it comes last.
@@ -34,12 +40,13 @@ type drawer struct {
 	*rapid.T
 	cluster *model.Cluster
 	// Each plan has a mix of its own: some bugs need the absence of a kind of step.
-	mix, faults      []*verb
-	forced, overlaps int // in percent
+	mix, faults               []*verb
+	forced, overlaps, hurried int // in percent
 	// Guesses at what the steps so far have done, so that later ones have something to act on.
-	stopped, offline, grown string // a component
-	latent                  *Step  // a fault that waits for its pod to restart
-	inFlight                bool
+	stopped, offline, grown, exposed string // a component
+	latent                           *Step  // a fault that waits for its pod to restart
+	inFlight                         bool
+	stunted                          bool
 }
 
 var bit = rapid.Bool()
@@ -71,10 +78,12 @@ func (d *drawer) chooseMix() {
 		return chosen
 	}
 	for !slices.ContainsFunc(d.mix, func(v *verb) bool { return v.request != nil }) {
-		d.mix = subset(60, func(v *verb) bool { return !v.isFault() && v.name != "request" && v.name != "delete" })
+		d.mix = subset(oneOf(d, 25, 60), func(v *verb) bool {
+			return !v.isFault() && !slices.Contains([]string{"request", "delete", "cancel"}, v.name)
+		})
 	}
-	d.faults = subset(oneOf(d, 0, 15, 30, 60), (*verb).isFault)
-	d.forced, d.overlaps = oneOf(d, 0, 20, 60), oneOf(d, 0, 30, 70)
+	d.faults = subset(oneOf(d, 0, 8, 15, 40), (*verb).isFault)
+	d.forced, d.overlaps, d.hurried = oneOf(d, 0, 20, 60), oneOf(d, 0, 30, 70), oneOf(d, 0, 0, 40)
 }
 
 func (d *drawer) step() Step {
@@ -83,11 +92,28 @@ func (d *drawer) step() Step {
 			return Step{verb: "kill", component: latent.component, index: latent.index}
 		}
 	}
+	if d.stunted {
+		if d.stunted = false; d.chance(50) {
+			return d.draw(verbNamed("expand"))
+		}
+	}
 	v := oneOf(d, d.mix...)
+	// Second thoughts come while something is in flight.
+	if d.inFlight && d.chance(15) {
+		v = verbNamed(oneOf(d, "cancel", "revert"))
+	}
+	// Writes are what a fault can lose.
+	if len(d.faults) > 0 && d.chance(10) {
+		v = verbNamed("write")
+	}
 	// Faults do most harm while something is in flight.
 	if len(d.faults) > 0 && (d.chance(30) || d.inFlight && d.chance(40)) {
 		v = oneOf(d, d.faults...)
 	}
+	return d.draw(v)
+}
+
+func (d *drawer) draw(v *verb) Step {
 	s := Step{verb: v.name}
 	// A stopped cluster refuses nearly everything, so it is usually started again soon.
 	if d.stopped != "" && d.chance(70) {
@@ -97,7 +123,15 @@ func (d *drawer) step() Step {
 	}
 	d.follow(&s)
 	if v.request != nil {
-		s.force, s.overlap = d.chance(d.forced), d.chance(d.overlaps)
+		if s.force = d.chance(d.forced); d.chance(d.hurried) {
+			s.deadline = oneOf(d, 10*time.Second, 30*time.Second, 2*time.Minute)
+		}
+		if d.chance(d.hurried / 2) {
+			s.timeout = oneOf(d, 20*time.Second, 2*time.Minute, 15*time.Minute)
+		}
+	}
+	if v.changes() {
+		s.overlap = d.chance(d.overlaps)
 		if d.inFlight = s.overlap; s.overlap {
 			s.next = d.pause()
 		}
@@ -117,10 +151,18 @@ func (d *drawer) follow(s *Step) {
 		s.verb = oneOf(d, "offline", "rebuild")
 	case s.verb == "online":
 		s.component, d.offline = d.offline, ""
+	case s.verb == "unexpose" && d.exposed == "":
+		s.verb = "expose"
+	case s.verb == "unexpose":
+		s.component, d.exposed = d.exposed, ""
+	case verbNamed(s.verb).has(latent):
+		d.latent = s
+	case verbNamed(s.verb).has(stunts):
+		d.stunted = true
 	}
 	switch s.verb {
-	case "bad-image", "fail-mount", "stick-volume", "cordon":
-		d.latent = s
+	case "expose":
+		d.exposed = s.component
 	case "scale-out", "online":
 		d.grown = s.component
 	case "offline", "rebuild":
@@ -136,47 +178,4 @@ func (d *drawer) follow(s *Step) {
 			d.stopped = ""
 		}
 	}
-}
-
-// fill draws the arguments.
-func (d *drawer) fill(s *Step, v *verb) {
-	component := oneOf(d, d.cluster.Spec.Components...)
-	for _, p := range v.params {
-		switch p.usage {
-		case componentParam.usage:
-			if s.component = component.Name; (v.name == "stop" || v.name == "start") && d.chance(75) {
-				s.component = everything
-			}
-		case instanceParam.usage:
-			if s.component, s.index = component.Name, d.below(int(component.Replicas)+1); d.chance(20) {
-				s.index = leader
-			}
-		case countParam.usage:
-			if s.count = oneOf(d, 1, 1, 1, 2); v.name == "scale-to" {
-				s.count = 1 + d.below(int(component.Replicas)+2)
-			}
-		case durationParam.usage:
-			s.duration = oneOf(d, d.pause(), d.pause(), 5*time.Minute, 20*time.Minute) + time.Second
-		case spellParam.usage, lastsParam.usage:
-			if s.duration = oneOf(d, d.pause(), d.pause(), 7*time.Minute) + time.Second; p.usage == lastsParam.usage && d.chance(20) {
-				s.duration = held
-			}
-		case writeParam.usage:
-			s.count = 1 + d.below(oneOf(d, 4, 16, 32))
-		case kindParam.usage:
-			s.kind = oneOf(d, oneOf(d, cachedKinds[:4]...), oneOf(d, cachedKinds...))
-		case cpuParam.usage:
-			// No default node has room for the last.
-			if s.cpu = oneOf(d, "500m", "1", "2", "4"); d.chance(10) {
-				s.cpu = "100"
-			}
-		case memoryParam.usage:
-			s.memory = oneOf(d, "2Gi", "4Gi", "8Gi", "16Gi")
-		}
-	}
-}
-
-// pause is on the scale of a call, of a pod's start, or of a drain.
-func (d *drawer) pause() time.Duration {
-	return time.Duration(d.below(oneOf(d, 1, 10, 60, 300))) * time.Second
 }

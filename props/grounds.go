@@ -18,6 +18,8 @@ func (j *judge) checkGrounds(r *request) {
 	failed := r.Status.Phase == model.OpsFailed
 	switch fault := cmp.Or(j.blamed(r.Status.Message), j.delayed(r)); {
 	case j.terminating():
+	case !failed && r.before != nil && r.disturbedAt >= r.startedAt:
+	case !r.edited && r.justDisturbed(j.world.Elapsed(), window): // it may have been judged by the spec before
 	case !failed && slices.ContainsFunc(r.overlapped, func(other *request) bool { return j.undoes(other, r) }):
 	case !failed && r.before != nil && r.Spec.TimeoutSeconds > 0 && j.world.Elapsed()-r.startedAt+time.Second >= time.Duration(r.Spec.TimeoutSeconds)*time.Second:
 	case failed && !r.edited && (j.refusable(&r.Spec) || j.pastDeadline(r)):
@@ -28,12 +30,19 @@ func (j *judge) checkGrounds(r *request) {
 	}
 }
 
+func (r *request) justDisturbed(now, within time.Duration) bool {
+	return r.disturbedAt > 0 && now-r.disturbedAt < within
+}
+
+// overwriting are the types of which a later request replaces what an earlier one set.
+var overwriting = []model.OpsType{model.VerticalScaling, model.Switchover, model.Upgrade, model.Reconfiguring, model.Expose}
+
 // undoes reports whether one request is of a kind to undo another, on a component of both.
 func (j *judge) undoes(later, earlier *request) bool {
 	moves := func(typ model.OpsType) bool { return typ == model.HorizontalScaling || typ == model.RebuildInstance }
 	a, b := later.Spec.Type, earlier.Spec.Type
 	opposed := a == model.Stop && b != model.Stop || a == model.Start && b == model.Stop ||
-		a == b && (a == model.VerticalScaling || a == model.Switchover) || moves(a) && (moves(b) || b == model.Switchover)
+		a == b && slices.Contains(overwriting, a) || moves(a) && (moves(b) || b == model.Switchover)
 	return opposed && slices.ContainsFunc(later.Spec.Targets(j.cluster), func(ops model.ComponentOps) bool {
 		return slices.ContainsFunc(earlier.Spec.Targets(j.cluster), func(other model.ComponentOps) bool { return other.Name == ops.Name })
 	})
@@ -43,7 +52,9 @@ func (j *judge) undoes(later, earlier *request) bool {
 func (j *judge) pastDeadline(r *request) bool {
 	head := r.createdAt
 	for _, other := range j.requests {
-		head = max(head, other.endedAt)
+		if other.createdAt < r.createdAt || other.before != nil && other.endedAt > other.startedAt {
+			head = max(head, other.endedAt)
+		}
 	}
 	deadline := time.Duration(r.Spec.PreconditionDeadlineSeconds) * time.Second
 	// Status keeps times to the second.
@@ -53,6 +64,11 @@ func (j *judge) pastDeadline(r *request) bool {
 // refusable decides for itself, from the spec and the ground truth, whether a request may be refused.
 func (j *judge) refusable(spec *model.OpsRequestSpec) bool {
 	if spec.Validate() != nil {
+		return true
+	}
+	// An engine may want another component to go first, or as far.
+	if targets := spec.Targets(j.cluster); spec.Type == model.Upgrade && (len(targets) < len(j.cluster.Spec.Components) ||
+		slices.ContainsFunc(targets, func(ops model.ComponentOps) bool { return ops.Version != targets[0].Version })) {
 		return true
 	}
 	stopped := map[string]bool{}
@@ -92,6 +108,10 @@ func (j *judge) impossible(typ model.OpsType, spec *model.ComponentSpec, ops mod
 			}
 		}
 		return larger < len(ops.Volumes)
+	case model.Expose:
+		return slices.ContainsFunc(ops.Services, func(s model.ServiceSpec) bool {
+			return s.Role != "" && !slices.ContainsFunc(j.podsOf(spec.Name), func(pod string) bool { return j.pods[pod].Labels[model.LabelRole] == s.Role })
+		})
 	case model.HorizontalScaling:
 		return j.cannotScale(spec, ops)
 	}
@@ -108,15 +128,20 @@ func (j *judge) journal() string {
 	return ""
 }
 
-func (j *judge) cannotScale(spec *model.ComponentSpec, ops model.ComponentOps) bool {
+// minSize returns the fewest instances of a component that hold the users' data.
+func (j *judge) minSize(component string) int {
 	need := 1
 	for _, g := range j.database.Groups {
-		if !g.Internal && len(g.Members) > 0 && j.componentOf(g.Members[0]) == spec.Name {
-			need = max(need, g.Copies)
+		if !g.Internal && g.Copies > need && len(g.Members) > 0 && j.componentOf(g.Members[0]) == component {
+			need = g.Copies
 		}
 	}
+	return need
+}
+
+func (j *judge) cannotScale(spec *model.ComponentSpec, ops model.ComponentOps) bool {
 	after := scaled(j.cluster, ops)
-	return len(after) < need || len(after) > model.MaxReplicas || !subset(ops.ScaleIn.Names(), j.cluster.Instances(spec)) ||
+	return len(after) < j.minSize(spec.Name) || len(after) > model.MaxReplicas || !subset(ops.ScaleIn.Names(), j.cluster.Instances(spec)) ||
 		!subset(ops.ScaleOut.Names(), spec.OfflineInstances) || !subset(ops.ScaleOut.Names(), after)
 }
 

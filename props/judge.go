@@ -50,13 +50,19 @@ type judge struct {
 	requests  []*request
 	pods      map[string]*corev1.Pod
 	claims    map[string]*corev1.PersistentVolumeClaim
+	// services are those that the spec has ever asked for, nil while they do not exist.
+	services map[string]*corev1.Service
 	// doomed are the pods that have been told to go, and not replaced. Their processes no longer count.
 	doomed     map[string]bool
 	database   model.Database
 	asOf       uint64 // the digest at which database was read
 	lastLeader string
 	faults     []fault
-	gone       bool // the Cluster object is
+	drains     map[string]int // counts those of each node
+	// wounds has the fault that took a disk from each group that has not been whole since.
+	wounds  map[string]string
+	crowded bool // a pod has found no node with room
+	gone    bool // the Cluster object is
 }
 
 // A request is an OpsRequest, and what the world was like when it was made and started.
@@ -69,15 +75,19 @@ type request struct {
 	leaderThen                    string             // the last to lead before it was made
 	edited                        bool               // it got as far as Running
 	overlapped                    []*request         // those that ran at the same time
+	disturbedAt                   time.Duration      // when the user last edited the Cluster while it was open; zero if never
 }
 
 func newJudge(plan Plan) *judge {
 	return &judge{
-		result:  &Result{Plan: plan, Counts: map[string]int{}},
-		cluster: plan.Cluster,
-		pods:    map[string]*corev1.Pod{},
-		claims:  map[string]*corev1.PersistentVolumeClaim{},
-		doomed:  map[string]bool{},
+		result:   &Result{Plan: plan, Counts: map[string]int{}},
+		cluster:  plan.Cluster,
+		pods:     map[string]*corev1.Pod{},
+		claims:   map[string]*corev1.PersistentVolumeClaim{},
+		doomed:   map[string]bool{},
+		services: map[string]*corev1.Service{},
+		drains:   map[string]int{},
+		wounds:   map[string]string{},
 	}
 }
 
@@ -87,146 +97,13 @@ func (j *judge) watch(w *sim.World) {
 }
 
 func (j *judge) finish() {
+	j.countRun()
 	j.result.Elapsed, j.result.Digest, j.result.end = j.world.Elapsed(), j.world.Digest(), j.view()
-}
-
-func (j *judge) observe(e sim.Entry) {
-	j.chronicle(e)
-	switch obj := cmp.Or(e.New, e.Old).(type) {
-	case *model.Cluster:
-		j.observeCluster(e, obj)
-	case *model.OpsRequest:
-		j.observeRequest(obj)
-	case *corev1.Pod:
-		j.observePod(e, obj)
-	case *corev1.PersistentVolumeClaim:
-		if spec, _ := j.cluster.ParseInstance(obj.Labels[model.LabelInstance]); spec != nil {
-			if j.claims[obj.Name] = obj; e.New == nil {
-				delete(j.claims, obj.Name)
-			}
-		}
-	case nil:
-		switch e.Verb {
-		case sim.VerbPanic:
-			j.violate(convergence, "%s panicked: %s\n%s", e.Actor, e.Detail, e.Stack)
-		case sim.VerbFault:
-			if e.ByOperator() {
-				j.count("struck: " + e.Detail)
-			}
-		case sim.VerbDatabase, sim.VerbDestroy:
-			j.observeDatabase(e)
-		}
-	}
-}
-
-func (j *judge) observeCluster(e sim.Entry, c *model.Cluster) {
-	if c.UID != j.cluster.UID {
-		return
-	}
-	if c.Generation != j.cluster.Generation {
-		j.previous, j.changedAt = j.cluster, e.At
-	}
-	was := j.cluster
-	j.gone = e.New == nil
-	if j.cluster = c; !j.terminating() && c.Status.Phase == model.Running && c.Status.ObservedGeneration == c.Generation &&
-		(was.Status.Phase != model.Running || was.Status.ObservedGeneration != c.Generation) {
-		j.checkRunning()
-	}
-}
-
-func (j *judge) observeRequest(latest *model.OpsRequest) {
-	r := j.request(latest.Name)
-	if r == nil {
-		r = &request{OpsRequest: latest, createdAt: j.world.Elapsed(), leaderThen: j.lastLeader, existed: map[types.UID]bool{}, led: map[string]bool{}}
-		for _, pod := range j.pods {
-			r.existed[pod.UID] = true
-		}
-		for _, claim := range j.claims {
-			r.existed[claim.UID] = true
-		}
-		j.requests = append(j.requests, r)
-		j.noteLeaders()
-	}
-	was, is := r.Status.Phase, latest.Status.Phase
-	r.OpsRequest, r.edited = latest, r.edited || is == model.OpsRunning
-	if r.before == nil && (is == model.OpsCreating || is == model.OpsRunning) {
-		r.before, r.startedAt = j.cluster, j.world.Elapsed()
-		for _, other := range j.requests {
-			if other != r && other.before != nil && !other.Status.Phase.Ended() {
-				r.overlapped, other.overlapped = append(r.overlapped, other), append(other.overlapped, r)
-			}
-		}
-	}
-	if was.Ended() || !is.Ended() {
-		return
-	}
-	j.count("request " + string(is))
-	if is == model.OpsSucceed {
-		j.checkSucceed(r)
-	} else {
-		j.checkGrounds(r)
-	}
-	r.endedAt = j.world.Elapsed()
-}
-
-func (j *judge) observePod(e sim.Entry, pod *corev1.Pod) {
-	if spec, _ := j.cluster.ParseInstance(pod.Name); spec == nil || pod.Namespace != j.cluster.Namespace {
-		return
-	}
-	if j.pods[pod.Name] = pod; e.New == nil {
-		delete(j.pods, pod.Name)
-	}
-	switch e.Verb {
-	case sim.VerbCreate:
-		delete(j.doomed, pod.Name)
-	case sim.VerbDelete:
-		quorate := j.quorate()
-		if j.doomed[pod.Name] = true; e.ByOperator() {
-			j.checkAvailability(quorate, "deleting pod "+pod.Name)
-		} else { // by the plan, a drain or the taint manager
-			j.faults = append(j.faults, fault{verb: verbNamed("kill"), pods: []string{pod.Name}, from: e.At, until: e.At})
-		}
-	}
-}
-
-func (j *judge) observeDatabase(e sim.Entry) {
-	// One event may make many entries, and all see the world as it left it.
-	if j.asOf == j.world.Digest() {
-		return
-	}
-	var quorate map[string]bool
-	if e.ByOperator() {
-		quorate = j.quorate()
-	}
-	j.noteHidden()
-	before := j.database
-	j.database, j.asOf = j.world.Database(j.cluster.Namespace, j.cluster.Name), j.world.Digest()
-	j.chronicleMembers(before)
-	j.noteLeaders()
-	j.checkOneWriter()
-	j.checkDurability(e)
-	if e.ByOperator() {
-		j.checkAvailability(quorate, "the command after which "+e.Subject+" "+e.Detail)
-	}
-}
-
-func (j *judge) noteLeaders() {
-	for _, m := range j.database.Members {
-		if !m.Writable {
-			continue
-		}
-		j.lastLeader = m.Pod
-		for _, r := range j.requests {
-			if !r.Status.Phase.Ended() {
-				r.led[m.Pod] = true
-			}
-		}
-	}
 }
 
 // terminating reports whether the cluster is deleted, and its policy lets it go.
 func (j *judge) terminating() bool {
-	return j.gone || j.cluster.DeletionTimestamp != nil && j.cluster.Spec.TerminationPolicy != model.DoNotTerminate
+	return j.gone || j.cluster.Terminating()
 }
 
 func (j *judge) checkAtRest() {

@@ -5,9 +5,6 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/meta"
-
-	"github.com/driftsim/driftsim/model"
 )
 
 // A disagreement is an instance of which spec, pods and database say different things.
@@ -82,19 +79,11 @@ func podReady(pod *corev1.Pod) bool {
 func (j *judge) checkMembership() {
 	j.count("check " + membership)
 	for _, d := range j.disagreements() {
-		fault := j.blamed(j.readiness())
+		fault := j.blamed(j.cluster.Status.Message())
 		if _, listed := j.cluster.Status.Component(j.componentOf(d.instance)).Instance(d.instance); !listed || fault == "" {
 			j.violate(membership, "%v", d)
 			return
 		}
 		j.excuse(membership, fault)
 	}
-}
-
-// readiness returns the Cluster's account of what is wrong with it.
-func (j *judge) readiness() string {
-	if ready := meta.FindStatusCondition(j.cluster.Status.Conditions, model.ConditionReady); ready != nil {
-		return ready.Message
-	}
-	return ""
 }

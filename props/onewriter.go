@@ -31,7 +31,7 @@ func (j *judge) checkRoleLabels() {
 		}
 		// Nobody can ask a member that is cut off, unless another has visibly taken its place.
 		blocked := j.blockages()
-		i := slices.IndexFunc(blocked, func(b blockage) bool { return b.pod == name && (b.fault == "hang" || b.fault == "drop-dns") })
+		i := slices.IndexFunc(blocked, func(b blockage) bool { return b.pod == name && verbNamed(b.fault).has(mutes) })
 		if i >= 0 && !j.twinned(pod) {
 			j.excuse(oneWriter, blocked[i].fault)
 			continue

@@ -1,6 +1,7 @@
 package props
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"regexp"
@@ -72,18 +73,24 @@ var (
 	}}
 	cpuParam    = quantityParam("CPU", func(s *Step) *string { return &s.cpu })
 	memoryParam = quantityParam("MEMORY", func(s *Step) *string { return &s.memory })
-	specParam   = param{"JSON", func(s Step) string { return s.spec }, func(s *Step, word string) error {
-		s.spec = word
-		spec, err := s.literal()
-		if err != nil {
-			return err
+	specParam   = textParam("JSON", func(word string) error {
+		spec, err := literal(word)
+		return cmp.Or(err, spec.Validate())
+	})
+	settingParam = textParam("NAME=VALUE", func(word string) error {
+		if !strings.Contains(word, "=") {
+			return errors.New("not a setting")
 		}
+		spec, _ := reconfigure(nil, Step{text: word})
 		return spec.Validate()
-	}}
+	})
+	editsParam = textParam("FIELD=VALUE,...", func(word string) error {
+		return applyEdits(word, "", &model.ClusterSpec{}, &model.ComponentSpec{})
+	})
 )
 
 var (
-	cachedKinds = []string{"Pod", "PersistentVolumeClaim", "Cluster", "OpsRequest", "Service", "Secret", "Node", "PodDisruptionBudget"}
+	cachedKinds = []string{"Pod", "PersistentVolumeClaim", "Cluster", "OpsRequest", "Service", "Secret", "ConfigMap", "Node", "PodDisruptionBudget"}
 	policies    = []model.TerminationPolicy{model.DoNotTerminate, model.Halt, model.Delete, model.WipeOut}
 )
 
@@ -96,11 +103,17 @@ func among[T comparable](value T, allowed []T) error {
 
 func numberParam(usage string) param {
 	return param{usage, func(s Step) string { return strconv.Itoa(s.count) }, func(s *Step, word string) (err error) {
-		if s.count, err = strconv.Atoi(word); err != nil || s.count < 1 || s.count > model.MaxReplicas {
-			return fmt.Errorf("not between 1 and %d", model.MaxReplicas)
-		}
-		return nil
+		s.count, err = parseCount(word)
+		return err
 	}}
+}
+
+func parseCount(word string) (int, error) {
+	n, err := strconv.Atoi(word)
+	if err != nil || n < 1 || n > model.MaxReplicas {
+		return 0, fmt.Errorf("not between 1 and %d", model.MaxReplicas)
+	}
+	return n, nil
 }
 
 func parseSpell(s *Step, word string) (err error) {
@@ -112,16 +125,29 @@ func parseSpell(s *Step, word string) (err error) {
 
 func quantityParam(usage string, field func(*Step) *string) param {
 	return param{usage, func(s Step) string { return *field(&s) }, func(s *Step, word string) error {
-		if q, err := resource.ParseQuantity(word); err != nil || q.Sign() <= 0 {
-			return errors.New("not a quantity such as 2, 500m or 8Gi")
-		}
 		*field(s) = word
-		return nil
+		_, err := parseQuantity(word)
+		return err
 	}}
 }
 
-func (s Step) literal() (spec model.OpsRequestSpec, err error) {
-	unknown, err := strictjson.UnmarshalStrict([]byte(s.spec), &spec)
+func parseQuantity(word string) (resource.Quantity, error) {
+	q, err := resource.ParseQuantity(word)
+	if err != nil || q.Sign() <= 0 {
+		return q, errors.New("not a quantity such as 2, 500m or 8Gi")
+	}
+	return q, nil
+}
+
+func textParam(usage string, check func(string) error) param {
+	return param{usage, func(s Step) string { return s.text }, func(s *Step, word string) error {
+		s.text = word
+		return check(word)
+	}}
+}
+
+func literal(text string) (spec model.OpsRequestSpec, err error) {
+	unknown, err := strictjson.UnmarshalStrict([]byte(text), &spec)
 	return spec, errors.Join(append(unknown, err)...)
 }
 
@@ -131,6 +157,14 @@ func parseWait(word string) (time.Duration, error) {
 		return 0, fmt.Errorf("not a duration between 0s and %s", short(maxWait))
 	}
 	return d, nil
+}
+
+func parseSeconds(word string) (time.Duration, error) {
+	d, err := parseWait(word)
+	if err == nil && (d == 0 || d%time.Second != 0) {
+		return 0, errors.New("not a whole number of seconds, from 1s")
+	}
+	return d, err
 }
 
 // short prints 5m rather than 5m0s.

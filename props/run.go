@@ -102,7 +102,10 @@ func Run(s Scenario, plan Plan) (*Result, error) {
 }
 
 // A runner takes the steps of one plan, under a judge.
-type runner struct{ *judge }
+type runner struct {
+	*judge
+	submitted []*model.OpsRequest
+}
 
 func (r *runner) run(objects []client.Object) error {
 	if err := r.create(objects); err != nil {
@@ -122,6 +125,12 @@ func (r *runner) run(objects []client.Object) error {
 	}
 	// Some bugs show only while their fault lasts, so rest comes before healing too.
 	if r.rest(); r.heal() {
+		r.rest()
+	}
+	if changed, err := r.change(r.makeSafe); err != nil {
+		return err
+	} else if changed {
+		r.note("raise the replicas to what the data needs")
 		r.rest()
 	}
 	if r.unschedulable() != nil {
@@ -162,6 +171,14 @@ func (r *runner) rest() {
 		r.violate(convergence, "%v", err)
 	}
 	r.checkAtRest()
+}
+
+// makeSafe takes back an edit that no operator should carry out.
+func (r *runner) makeSafe(spec *model.ClusterSpec) {
+	for i := range spec.Components {
+		c := &spec.Components[i]
+		c.Replicas = max(c.Replicas, int32(r.minSize(c.Name)))
+	}
 }
 
 // addRoom heals unschedulable pods, as an autoscaler would, with nodes that fit any of them.

@@ -14,7 +14,7 @@ import (
 // A Step is one line of a plan, such as "rebuild be[0] force". It names its
 // target by position, so it still means something when other steps are removed.
 //
-// After a request, the next step comes the instant that it ends, or after D if
+// After a request or an edit, the next step comes the instant that it ends, or after D if
 // the line ends in "next=D".
 type Step struct {
 	verb      string
@@ -26,11 +26,12 @@ type Step struct {
 	memory    string
 	kind      string
 	policy    model.TerminationPolicy
-	spec      string // an OpsRequestSpec, as JSON
+	text      string // a request as JSON, a setting, or a list of edits
 
-	force   bool
-	overlap bool
-	next    time.Duration
+	force             bool
+	timeout, deadline time.Duration
+	overlap           bool
+	next              time.Duration
 }
 
 // leader is the index of whichever instance leads at the time.
@@ -46,7 +47,7 @@ func Request(spec model.OpsRequestSpec, wait bool) Step {
 	spec.Cluster, spec.Force = "", false
 	data, _ := json.Marshal(spec) // the type cannot fail
 	// A space can only be inside a string, and would split the line.
-	step.spec = strings.ReplaceAll(string(data), " ", `\u0020`)
+	step.text = strings.ReplaceAll(string(data), " ", `\u0020`)
 	return step
 }
 
@@ -61,28 +62,41 @@ func (s Step) String() string {
 	if s.force {
 		words = append(words, "force")
 	}
+	if s.timeout > 0 {
+		words = append(words, "timeout="+short(s.timeout))
+	}
+	if s.deadline > 0 {
+		words = append(words, "deadline="+short(s.deadline))
+	}
 	if s.overlap {
 		words = append(words, "next="+short(s.next))
 	}
 	return strings.Join(words, " ")
 }
 
-// ParseStep reads one line of a plan. The requests, which may end in "force"
-// and "next=DURATION", are:
+// ParseStep reads one line of a plan. The requests, which may end in "force",
+// "timeout=D", "deadline=D" and "next=D", are:
 //
-//	scale-out C N    scale-in C N    scale-to C N    offline C[I]    online C[I]
+//	scale-out C N    scale-in C N    scale-to C N    offline C[I]      online C[I]
 //	restart C        stop C|*        start C|*       resize C CPU MEMORY
-//	rebuild C[I]     rebuild-in-place C[I]           switchover C[I]  expand C GIB
+//	rebuild C[I]     rebuild-in-place C[I]           switchover C[I]   expand C GIB
+//	upgrade          reconfigure C NAME=VALUE        expose C          unexpose C
 //	request JSON
 //
-// The other acts are "write", "idle DURATION" and "delete POLICY". The faults,
-// where FOR is a duration or "held", are:
+// "edit C FIELD=VALUE,..." and "revert" change the Cluster directly, and may end
+// in "next=D". The other acts are "cancel", "write", "idle D" and "delete POLICY".
+// The faults, where FOR is a duration or "held", are:
 //
-//	kill C[I]             crash C[I]              oom C[I]               fail-pod C[I]
-//	hang C[I] FOR         drop-dns C[I] FOR       bad-image C[I] FOR     fail-mount C[I] FOR
-//	stop-node C[I] FOR    cordon C[I] FOR         drain C[I] FOR         stick-volume C[I] FOR
-//	crash-operator N      lose-reply N            conflict N
-//	stop-operator D       freeze-cache KIND D     rewind-cache D
+//	stop-node C[I] FOR      reboot-node C[I]       lose-node C[I] FOR     partition-node C[I] FOR
+//	cordon C[I] FOR         drain C[I] FOR         upgrade-nodes
+//	stick-volume C[I] FOR   fail-mount C[I] FOR    refuse-expansion C[I] FOR
+//	empty-disk C[I]         lose-disk C[I]
+//	kill C[I]               crash C[I]             oom C[I]               fail-pod C[I]
+//	unschedulable C[I] FOR  bad-image C[I] FOR
+//	hang-hooks C[I] FOR     fail-hooks C[I] FOR    skip-hooks C[I] FOR
+//	hang C[I] FOR           drop-dns C[I] FOR      isolate C[I] FOR       lag C[I] FOR
+//	crash-operator N        lose-reply N           conflict N
+//	stop-operator D         freeze-cache KIND D    rewind-cache D
 func ParseStep(line string) (Step, error) {
 	words := strings.FieldsFunc(line, func(r rune) bool { return r == ' ' || r == '\t' })
 	if len(words) == 0 || verbNamed(words[0]) == nil {
@@ -109,16 +123,21 @@ func (s *Step) parse(v *verb, words []string) (err error) {
 		}
 	}
 	for _, word := range words[len(v.params):] {
-		switch wait, timed := strings.CutPrefix(word, "next="); {
+		switch name, value, _ := strings.Cut(word, "="); {
 		case v.request != nil && word == "force":
 			s.force = true
-		case v.request != nil && timed:
-			if s.next, err = parseWait(wait); err != nil {
-				return fmt.Errorf("%s: %w", word, err)
-			}
+		case v.request != nil && name == "timeout":
+			s.timeout, err = parseSeconds(value)
+		case v.request != nil && name == "deadline":
+			s.deadline, err = parseSeconds(value)
+		case v.changes() && name == "next":
 			s.overlap = true
+			s.next, err = parseWait(value)
 		default:
-			return fmt.Errorf("%s: unexpected", word)
+			err = errors.New("unexpected")
+		}
+		if err != nil {
+			return fmt.Errorf("%s: %w", word, err)
 		}
 	}
 	return nil
@@ -126,7 +145,7 @@ func (s *Step) parse(v *verb, words []string) (err error) {
 
 // simpler returns the steps that differ from s by being plainer in one way.
 func (s Step) simpler() []Step {
-	variants := []Step{s, s, s, s, s, s}
+	variants := []Step{s, s, s, s, s, s, s, s}
 	variants[0].force = false
 	variants[1].overlap, variants[1].next = false, 0
 	variants[2].next = 0
@@ -134,6 +153,15 @@ func (s Step) simpler() []Step {
 	variants[4].count = min(s.count, 1)
 	if s.duration >= 2*time.Second {
 		variants[5].duration = (s.duration / 2).Truncate(time.Second)
+	}
+	variants[6].timeout = 0
+	variants[7].deadline = 0
+	if edits := strings.Split(s.text, ","); s.verb == "edit" && len(edits) > 1 {
+		for i := range edits {
+			fewer := s
+			fewer.text = strings.Join(slices.Concat(edits[:i], edits[i+1:]), ",")
+			variants = append(variants, fewer)
+		}
 	}
 	return slices.DeleteFunc(variants, func(variant Step) bool { return variant == s })
 }

@@ -30,34 +30,69 @@ func (j *judge) untrue(components []model.ComponentOps) untruth {
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(j.pods)) {
-		if spec, _ := j.cluster.ParseInstance(name); named(name) && !sizedAs(j.pods[name], spec.Resources) {
-			return untruth{why: name + " does not have the resources in the spec"}
+		if !named(name) {
+			continue
+		}
+		if why := cmp.Or(j.outdated(name), j.undersized(name)); why != "" {
+			return untruth{why: why}
 		}
 	}
-	for _, name := range slices.Sorted(maps.Keys(j.claims)) {
-		instance := j.claims[name].Labels[model.LabelInstance]
-		spec, _ := j.cluster.ParseInstance(instance)
-		if named(instance) && !spec.Stop && slices.ContainsFunc(spec.Volumes, func(v model.VolumeSpec) bool {
-			return name == v.Name+"-"+instance && v.Size.Cmp(*j.claims[name].Status.Capacity.Storage()) > 0
-		}) {
-			return untruth{why: "claim " + name + " is smaller than the spec asks"}
+	for _, ops := range components {
+		if why := j.misexposed(j.cluster.Spec.Component(ops.Name)); why != "" {
+			return untruth{why: why}
 		}
 	}
 	return untruth{}
 }
 
-func sizedAs(pod *corev1.Pod, want corev1.ResourceRequirements) bool {
-	within := func(part, whole corev1.ResourceList) bool {
-		for name, amount := range part {
-			if !amount.Equal(whole[name]) {
-				return false
-			}
-		}
-		return true
+// outdated says what of its spec a running instance lacks, if anything.
+func (j *judge) outdated(instance string) string {
+	spec, _ := j.cluster.ParseInstance(instance)
+	member := j.database.Member(instance)
+	switch {
+	case !sizedAs(j.pods[instance], spec.Resources):
+		return instance + " does not have the resources in the spec"
+	case spec.Version != "" && member.Version != "" && member.Version != spec.Version:
+		return instance + " runs " + member.Version + ", not " + spec.Version
 	}
-	return slices.ContainsFunc(pod.Spec.Containers, func(c corev1.Container) bool {
-		return within(want.Requests, c.Resources.Requests) && within(want.Limits, c.Resources.Limits)
-	})
+	for _, name := range slices.Sorted(maps.Keys(spec.Parameters)) {
+		if member.Parameters[name] != spec.Parameters[name] {
+			return instance + " does not run with " + name + " = " + spec.Parameters[name]
+		}
+	}
+	return ""
+}
+
+// undersized names a claim of an instance that has yet to grow, if one has.
+func (j *judge) undersized(instance string) string {
+	spec, _ := j.cluster.ParseInstance(instance)
+	for _, volume := range spec.Volumes {
+		if claim := j.claims[volume.Name+"-"+instance]; claim != nil && volume.Size.Cmp(*claim.Status.Capacity.Storage()) > 0 {
+			return "claim " + claim.Name + " is smaller than the spec asks"
+		}
+	}
+	return ""
+}
+
+// misexposed says how a running component's Services differ from those that it asks for, if they do.
+func (j *judge) misexposed(spec *model.ComponentSpec) string {
+	for _, name := range slices.Sorted(maps.Keys(j.services)) {
+		service := j.services[name]
+		i := slices.IndexFunc(spec.Services, func(s model.ServiceSpec) bool { return j.cluster.ServiceName(spec.Name, s.Name) == name })
+		switch {
+		case spec.Stop:
+		case i < 0 && service != nil && service.Spec.Selector[model.LabelComponent] == spec.Name:
+			return "Service " + name + " is still there"
+		case i >= 0 && (service == nil || service.Spec.Type != cmp.Or(spec.Services[i].Type, corev1.ServiceTypeClusterIP) ||
+			service.Spec.Selector[model.LabelRole] != spec.Services[i].Role):
+			return "there is no Service " + name + " like the one in the spec"
+		}
+	}
+	return ""
+}
+
+func sizedAs(pod *corev1.Pod, want corev1.ResourceRequirements) bool {
+	return slices.ContainsFunc(pod.Spec.Containers, func(c corev1.Container) bool { return model.Includes(c.Resources, want) })
 }
 
 // notRunning returns how Running would be untrue of the cluster.
@@ -66,7 +101,10 @@ func (j *judge) notRunning() untruth {
 		return lie
 	}
 	for _, read := range j.world.Read(j.cluster.Namespace, j.cluster.Name) {
-		if !read.OK() {
+		// Rows that a fault destroyed may leave no trace.
+		if fault := j.ruin(); !read.OK() && read.Error == "" && fault != "" {
+			j.excuse(truthfulStatus, fault)
+		} else if !read.OK() {
 			return untruth{"reading " + read.Table + " gives " + outcome(read), j.instances()}
 		}
 	}
@@ -88,78 +126,6 @@ func (j *judge) checkRunning() {
 	}
 }
 
-// checkSucceed judges a status write that says Succeed.
-func (j *judge) checkSucceed(r *request) {
-	if j.terminating() {
-		return // it was true when the operator looked, or nobody can tell any more
-	}
-	j.count("check " + truthfulStatus)
-	targets := r.Spec.Targets(j.cluster)
-	for _, ops := range targets {
-		if why := j.undone(r, ops); why != "" {
-			j.violate(truthfulStatus, "request %s says Succeed, but %s", r.Name, why)
-			return
-		}
-	}
-	if lie := j.untrue(targets); lie.why != "" && !j.unnoticed(truthfulStatus, lie.suspects) {
-		j.violate(truthfulStatus, "request %s says Succeed, but %s", r.Name, lie.why)
-	}
-}
-
-// undone returns what a request asked of a component that has not happened, or "".
-func (j *judge) undone(r *request, ops model.ComponentOps) string {
-	spec := j.cluster.Spec.Component(ops.Name)
-	if spec == nil {
-		return "there is no component " + ops.Name
-	}
-	if spec.Stop != (r.Spec.Type == model.Stop) {
-		return fmt.Sprintf("component %s has stop: %t", ops.Name, spec.Stop)
-	}
-	wanted := j.cluster.Instances(spec)
-	for _, name := range wanted {
-		switch pod := j.pods[name]; {
-		case pod == nil:
-		case r.Spec.Type == model.Restart && r.existed[pod.UID]:
-			return name + " was not restarted"
-		case !sizedAs(pod, ops.Resources):
-			return name + " was not resized"
-		}
-	}
-	for _, name := range slices.Sorted(maps.Keys(j.claims)) {
-		if claim := j.claims[name]; r.existed[claim.UID] && slices.Contains(ops.Instances, claim.Labels[model.LabelInstance]) {
-			return "claim " + name + " is still the old one"
-		}
-	}
-	// A fault or another request may have moved the lead again since.
-	moved := r.led[ops.To] || ops.To == "" && (len(r.led) > 1 || !r.led[cmp.Or(ops.From, r.leaderThen)])
-	if r.Spec.Type == model.Switchover && !moved {
-		return "the lead did not move as asked"
-	}
-	for _, volume := range spec.Volumes {
-		if volume.Size.Cmp(ops.Volumes[corev1.ResourceName(volume.Name)]) < 0 {
-			return "volume " + volume.Name + " was not expanded"
-		}
-	}
-	if r.Spec.Type == model.HorizontalScaling && r.overlapped == nil && r.before != nil {
-		if want := scaled(r.before, ops); !slices.Equal(want, wanted) {
-			return fmt.Sprintf("the instances are %v and should be %v", wanted, want)
-		}
-	}
-	return ""
-}
-
-// scaled returns the instances that a HorizontalScaling leaves a component with.
-func scaled(c *model.Cluster, ops model.ComponentOps) []string {
-	spec := *c.Spec.Component(ops.Name)
-	spec.OfflineInstances = slices.DeleteFunc(slices.Concat(spec.OfflineInstances, ops.ScaleIn.Names()), func(name string) bool {
-		return slices.Contains(ops.ScaleOut.Names(), name)
-	})
-	if spec.Replicas += ops.ScaleOut.Count() - ops.ScaleIn.Count(); ops.Replicas != nil {
-		spec.Replicas = *ops.Replicas
-	}
-	return c.Instances(&spec)
-}
-
 func (j *judge) checkStatusAtRest() {
 	j.count("check " + truthfulStatus)
 	phase := j.cluster.Status.Phase
@@ -167,6 +133,6 @@ func (j *judge) checkStatusAtRest() {
 		j.violate(truthfulStatus, "the cluster says %s, but %s", phase, lie.why)
 	}
 	if b, found := j.unexplained(); found {
-		j.violate(truthfulStatus, "%s is blocked (%s), and the cluster says only %s: %q", b.pod, b.fault, phase, j.readiness())
+		j.violate(truthfulStatus, "%s is blocked (%s), and the cluster says only %s: %q", b.pod, b.fault, phase, j.cluster.Status.Message())
 	}
 }

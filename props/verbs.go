@@ -3,31 +3,47 @@ package props
 import (
 	"slices"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/resource"
 
 	"github.com/driftsim/driftsim/model"
 	"github.com/driftsim/driftsim/sim"
 )
 
-// A verb is one kind of step. It makes a request, acts on the world, or injects a fault.
+// A verb is one kind of step. It makes a request, edits the Cluster, acts on the world, or injects a fault.
 type verb struct {
 	name   string
 	params []param
 	// request returns false if the step has nothing to aim at.
 	request func(*runner, Step) (model.OpsRequestSpec, bool)
+	edit    func(*runner, Step, *model.ClusterSpec)
 	act     func(*runner, Step) (fired bool, err error)
 	inject  injector
 
-	// sudden marks a fault that harms its pod the moment that it begins.
-	sudden bool
+	traits traits
 	// blocks reports whether the fault is holding its pod back, and cause is a word that would say so.
 	blocks func(*corev1.Pod) bool
 	cause  string
-	// blinds marks a fault that keeps the operator from seeing the present.
-	blinds bool
+	// lingers is how long the fault goes on acting once it has healed.
+	lingers time.Duration
 }
+
+// traits are what the judge and the generator know of a fault.
+type traits uint
+
+const (
+	sudden   traits = 1 << iota // it harms its pod the moment that it begins
+	latent                      // it does nothing until its pod is next stopped or started
+	silences                    // it takes out the pod's whole node
+	severs                      // it parts members, none of which can tell who is cut off
+	mutes                       // the operator cannot ask the member anything
+	wipes                       // it destroys a disk
+	stunts                      // volumes cannot grow
+	blinds                      // it keeps the operator from seeing the present
+)
+
+func (v *verb) has(t traits) bool { return v.traits&t != 0 }
 
 // everything, as a component, means the whole cluster.
 const everything = "*"
@@ -59,40 +75,67 @@ var verbs = []verb{
 		return model.ComponentOps{To: names[0]}
 	})},
 	{name: "expand", params: []param{componentParam, countParam}, request: expand},
+	{name: "upgrade", request: upgrade},
+	{name: "reconfigure", params: []param{componentParam, settingParam}, request: reconfigure},
+	{name: "expose", params: []param{componentParam}, request: expose(false)},
+	{name: "unexpose", params: []param{componentParam}, request: expose(true)},
 	{name: "restart", params: []param{componentParam}, request: plain(model.Restart)},
 	{name: "stop", params: []param{componentParam}, request: plain(model.Stop)},
 	{name: "start", params: []param{componentParam}, request: plain(model.Start)},
 	{name: "request", params: []param{specParam}, request: func(_ *runner, s Step) (model.OpsRequestSpec, bool) {
-		spec, err := s.literal()
+		spec, err := literal(s.text)
 		return spec, err == nil
 	}},
+	{name: "cancel", act: (*runner).cancel},
+	{name: "edit", params: []param{componentParam, editsParam}, edit: (*runner).edit},
+	{name: "revert", edit: (*runner).revert},
 	{name: "write", act: (*runner).write},
 	{name: "idle", params: []param{durationParam}, act: (*runner).idle},
 	{name: "delete", params: []param{policyParam}, act: (*runner).delete},
 
-	{name: "kill", params: instantly, act: (*runner).kill, sudden: true},
-	{name: "crash", params: instantly, inject: atPod(sim.CrashPod), sudden: true},
-	{name: "oom", params: instantly, inject: atPod(sim.OutOfMemory), sudden: true},
-	{name: "fail-pod", params: instantly, inject: atPod(sim.FailPod), sudden: true},
-	{name: "hang", params: lastingly, inject: atPod(sim.Hang), sudden: true, blocks: always},
-	{name: "drop-dns", params: lastingly, inject: atPod(sim.DropDNS), sudden: true, blocks: always},
-	{name: "bad-image", params: lastingly, inject: atPod(sim.BadImage), blocks: pulling, cause: "image"},
-	{name: "fail-mount", params: lastingly, inject: atPod(sim.FailMount), blocks: mounting, cause: "mount"},
-	{name: "stick-volume", params: lastingly, inject: stickVolume, blocks: mounting, cause: "attach"},
-	{name: "stop-node", params: lastingly, inject: atNode(sim.StopNode), sudden: true},
-	{name: "cordon", params: lastingly, inject: atNode(sim.Cordon)},
+	{name: "stop-node", params: lastingly, inject: atNode(sim.StopNode), traits: sudden | silences},
+	{name: "reboot-node", params: instantly, inject: atNode(sim.RebootNode), traits: sudden | silences, lingers: sim.RebootTime},
+	{name: "lose-node", params: lastingly, inject: atNode(sim.LoseNode), traits: sudden | silences, lingers: 7 * time.Minute},
+	{name: "partition-node", params: lastingly, inject: atNode(sim.PartitionNode), traits: sudden | silences},
+	{name: "cordon", params: lastingly, inject: atNode(sim.Cordon), traits: latent},
 	{name: "drain", params: lastingly, inject: atNode(sim.Drain)},
+	{name: "upgrade-nodes", inject: anywhere(sim.UpgradeNodes)},
+
+	{name: "stick-volume", params: lastingly, inject: atClaim(sim.StickVolume), traits: latent, blocks: mounting, cause: "attach"},
+	{name: "fail-mount", params: lastingly, inject: atPod(sim.FailMount), traits: latent, blocks: mounting, cause: "mount"},
+	{name: "empty-disk", params: instantly, inject: atClaim(sim.EmptyDisk), traits: sudden | wipes},
+	{name: "lose-disk", params: instantly, inject: atClaim(sim.LoseDisk), traits: sudden | wipes},
+	{name: "refuse-expansion", params: lastingly, inject: atClaim(sim.RefuseExpansion), traits: stunts, cause: "resize"},
+
+	{name: "kill", params: instantly, act: (*runner).kill, traits: sudden},
+	{name: "crash", params: instantly, inject: atPod(sim.CrashPod), traits: sudden},
+	{name: "oom", params: instantly, inject: atPod(sim.OutOfMemory), traits: sudden},
+	{name: "fail-pod", params: instantly, inject: atPod(sim.FailPod), traits: sudden},
+	{name: "unschedulable", params: lastingly, inject: atPod(sim.Unschedulable), traits: latent},
+	{name: "bad-image", params: lastingly, inject: atPod(sim.BadImage), traits: latent, blocks: pulling, cause: "image"},
+	{name: "hang-hooks", params: lastingly, inject: atPod(sim.HangHooks), traits: latent, blocks: hooked},
+	{name: "fail-hooks", params: lastingly, inject: atPod(sim.FailHooks), traits: latent, blocks: hooked},
+	{name: "skip-hooks", params: lastingly, inject: atPod(sim.SkipHooks), traits: latent},
+
+	{name: "hang", params: lastingly, inject: atPod(sim.Hang), traits: sudden | mutes, blocks: always},
+	{name: "drop-dns", params: lastingly, inject: atPod(sim.DropDNS), traits: sudden | mutes, blocks: always},
+	{name: "isolate", params: lastingly, inject: atPod(sim.Isolate), traits: sudden | severs},
+	{name: "lag", params: lastingly, inject: atPod(sim.Lag)},
+
 	{name: "crash-operator", params: []param{writeParam}, inject: atWrite(sim.CrashOperator)},
 	{name: "lose-reply", params: []param{writeParam}, inject: atWrite(sim.LoseReply)},
 	{name: "conflict", params: []param{writeParam}, inject: atWrite(sim.Conflict)},
-	{name: "stop-operator", params: []param{spellParam}, inject: atOperator(sim.StopOperator), blinds: true},
-	{name: "freeze-cache", params: []param{kindParam, spellParam}, inject: freezeCache, blinds: true},
-	{name: "rewind-cache", params: []param{spellParam}, inject: atOperator(sim.RewindCache), blinds: true},
+	{name: "stop-operator", params: []param{spellParam}, inject: anywhere(sim.StopOperator), traits: blinds},
+	{name: "freeze-cache", params: []param{kindParam, spellParam}, inject: freezeCache, traits: blinds},
+	{name: "rewind-cache", params: []param{spellParam}, inject: anywhere(sim.RewindCache), traits: blinds},
 }
 
 var instantly, lastingly = []param{instanceParam}, []param{instanceParam, lastsParam}
 
-func (v *verb) isFault() bool { return v.inject != nil || v.sudden }
+func (v *verb) isFault() bool { return v.inject != nil || v.has(sudden) }
+
+// changes reports whether the step asks the operator for something, which takes time.
+func (v *verb) changes() bool { return v.request != nil || v.edit != nil }
 
 func verbNamed(name string) *verb {
 	if i := slices.IndexFunc(verbs, func(v verb) bool { return v.name == name }); i >= 0 {
@@ -107,56 +150,10 @@ func (v *verb) usage() string {
 		words = append(words, p.usage)
 	}
 	if v.request != nil {
-		words = append(words, "[force]", "[next=DURATION]")
+		words = append(words, "[force]", "[timeout=DURATION]", "[deadline=DURATION]")
+	}
+	if v.changes() {
+		words = append(words, "[next=DURATION]")
 	}
 	return strings.Join(words, " ")
-}
-
-type requestFunc = func(*runner, Step) (model.OpsRequestSpec, bool)
-
-func single(typ model.OpsType, s Step, ops model.ComponentOps) (model.OpsRequestSpec, bool) {
-	ops.Name = s.component
-	return model.OpsRequestSpec{Type: typ, Components: []model.ComponentOps{ops}}, true
-}
-
-func plain(typ model.OpsType) requestFunc {
-	return func(_ *runner, s Step) (model.OpsRequestSpec, bool) {
-		if s.component == everything {
-			return model.OpsRequestSpec{Type: typ}, true
-		}
-		return single(typ, s, model.ComponentOps{})
-	}
-}
-
-func sized(ops func(n int32) model.ComponentOps) requestFunc {
-	return func(_ *runner, s Step) (model.OpsRequestSpec, bool) {
-		return single(model.HorizontalScaling, s, ops(int32(s.count)))
-	}
-}
-
-// aimed makes a request about one of the instances that among lists.
-func aimed(typ model.OpsType, among func(*model.Cluster, *model.ComponentSpec) []string, ops func([]string) model.ComponentOps) requestFunc {
-	return func(r *runner, s Step) (model.OpsRequestSpec, bool) {
-		name, ok := r.pick(among(r.cluster, r.cluster.Spec.Component(s.component)), s.index)
-		if !ok {
-			return model.OpsRequestSpec{}, false
-		}
-		return single(typ, s, ops([]string{name}))
-	}
-}
-
-func offline(_ *model.Cluster, spec *model.ComponentSpec) []string { return spec.OfflineInstances }
-
-func resize(_ *runner, s Step) (model.OpsRequestSpec, bool) {
-	size := corev1.ResourceList{corev1.ResourceCPU: resource.MustParse(s.cpu), corev1.ResourceMemory: resource.MustParse(s.memory)}
-	return single(model.VerticalScaling, s, model.ComponentOps{Resources: corev1.ResourceRequirements{Requests: size, Limits: size}})
-}
-
-// expand adds so many GiB to each volume.
-func expand(r *runner, s Step) (model.OpsRequestSpec, bool) {
-	sizes := corev1.ResourceList{}
-	for _, volume := range r.cluster.Spec.Component(s.component).Volumes {
-		sizes[corev1.ResourceName(volume.Name)] = *resource.NewQuantity(volume.Size.Value()+int64(s.count)<<30, resource.BinarySI)
-	}
-	return single(model.VolumeExpansion, s, model.ComponentOps{Volumes: sizes})
 }

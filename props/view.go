@@ -16,7 +16,6 @@ type view struct {
 	at            time.Duration
 	cluster       *model.Cluster
 	gone          bool
-	readiness     string
 	requests      []*model.OpsRequest
 	instances     []string
 	pods          []model.Pod
@@ -27,7 +26,7 @@ type view struct {
 
 func (j *judge) view() view {
 	v := view{
-		at: j.world.Elapsed(), cluster: j.cluster, readiness: j.readiness(), instances: j.instances(), gone: j.gone,
+		at: j.world.Elapsed(), cluster: j.cluster, instances: j.instances(), gone: j.gone,
 		pods: j.world.Snapshot().Pods, database: j.database, disagreements: j.disagreements(),
 	}
 	if !j.anyStopped() && !j.terminating() {
@@ -51,7 +50,7 @@ func (v view) String() string {
 		return ""
 	}
 	var text strings.Builder
-	status := strings.TrimSuffix(string(v.cluster.Status.Phase)+": "+v.readiness, ": ")
+	status := strings.TrimSuffix(string(v.cluster.Status.Phase)+": "+v.cluster.Status.Message(), ": ")
 	if v.gone {
 		status = "deleted"
 	}

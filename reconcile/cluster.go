@@ -1,10 +1,11 @@
 package reconcile
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
+	"time"
 
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -20,7 +21,7 @@ func (c *Core) ReconcileCluster(ctx context.Context, req ctrl.Request) (ctrl.Res
 	if err := c.Client.Get(ctx, req.NamespacedName, cluster); err != nil {
 		return ctrl.Result{}, client.IgnoreNotFound(err)
 	}
-	if terminating(cluster) {
+	if cluster.Terminating() {
 		return result(pollInFlight, c.terminate(ctx, cluster))
 	}
 	if cluster.DeletionTimestamp == nil && controllerutil.AddFinalizer(cluster, finalizer) {
@@ -46,10 +47,18 @@ func (c *Core) ReconcileCluster(ctx context.Context, req ctrl.Request) (ctrl.Res
 	if writeErr := c.writeStatus(ctx, cluster, status); writeErr != nil {
 		err = writeErr
 	}
-	if slices.ContainsFunc(status.Components, func(c model.ComponentStatus) bool { return !c.Phase.Steady() }) {
-		return result(pollInFlight, err)
+	return result(nextPoll(status), err)
+}
+
+// nextPoll slows down as a change goes on without progress.
+func nextPoll(status model.ClusterStatus) time.Duration {
+	poll := pollAtRest
+	for _, c := range status.Components {
+		if !c.Phase.Steady() {
+			poll = min(poll, max(pollInFlight, time.Since(c.LastProgressTime.Time).Truncate(pollAtRest)/6))
+		}
 	}
-	return result(pollAtRest, err)
+	return poll
 }
 
 // A pass is one look at a cluster, and what is done about it.
@@ -79,24 +88,13 @@ func (c *Core) newPass(cluster *model.Cluster) (*pass, error) {
 	return p, nil
 }
 
-// Check returns the engine of a cluster and its components, or why a Core with
-// these engines would refuse the cluster.
-func Check(definitions []engines.Definition, cluster *model.Cluster) (engines.Definition, []engines.Component, error) {
-	engine, components, err := engines.Select(definitions, cluster)
-	if err != nil {
-		return nil, nil, err
-	}
-	for _, spec := range cluster.Spec.Components {
-		if !slices.ContainsFunc(spec.Volumes, func(v model.VolumeSpec) bool { return v.Name == engines.DataVolume }) {
-			return nil, nil, fmt.Errorf("component %s: needs a volume claim named %q, or every restart would lose its data", spec.Name, engines.DataVolume)
-		}
-	}
-	return engine, components, cluster.Validate()
+func (p *pass) voters() *component {
+	return p.components[slices.IndexFunc(p.components, func(c *component) bool { return c.Voting })]
 }
 
 // converge leaves the reason for any wait or failure with its component.
 func (p *pass) converge(ctx context.Context) (first error) {
-	shared := p.ensureShared(ctx)
+	shared := cmp.Or(p.orderVersions(ctx), p.ensureShared(ctx))
 	if p.unreachable = shared; shared == nil {
 		p.unreachable = p.observe(ctx)
 	}
@@ -120,9 +118,14 @@ func (p *pass) converge(ctx context.Context) (first error) {
 // observe asks the database for its members.
 func (p *pass) observe(ctx context.Context) error {
 	view, err := p.admin.Observe(ctx, &p.site)
-	if errors.Is(err, engines.ErrUninitialized) {
-		if err = p.admin.Initialize(ctx, &p.site); err == nil {
+	if voters := p.voters(); view.NeedsRepair && !voters.spec.Stop {
+		failed := p.confirm(ctx, voters)
+		if failed == nil {
+			failed = p.admin.Repair(ctx, &p.site)
 			view, err = p.admin.Observe(ctx, &p.site)
+		}
+		if view.NeedsRepair {
+			voters.wait("the database is being repaired: %v", cmp.Or(failed, err, errors.New("there is more to do")))
 		}
 	}
 	if err != nil {
@@ -139,7 +142,9 @@ func (p *pass) observe(ctx context.Context) error {
 }
 
 func (p *pass) convergeComponent(ctx context.Context, c *component) error {
-	for _, step := range [...]func(context.Context, *component) error{p.label, p.ensureBudget, p.clearAway, p.provide, p.join, p.retire, p.roll, p.switchOver} {
+	for _, step := range [...]func(context.Context, *component) error{
+		p.revokeFounder, p.label, p.ensureBudget, p.expose, p.configure, p.clearAway, p.provide, p.join, p.retire, p.roll, p.switchOver, p.evacuate,
+	} {
 		if err := step(ctx, c); err != nil {
 			return err
 		}

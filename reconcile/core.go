@@ -6,19 +6,21 @@
 // its status. That of clusters makes the pods, claims and membership match the
 // spec, in this order:
 //
-//  1. Label each pod with its role, and keep the disruption budget current.
-//  2. Delete the pod, and then the claims, of each instance that has left.
-//  3. Create what is missing, and have it join, one voter at a time.
-//  4. Once all that stay are ready, have one instance leave, its data first.
-//  5. Replace one outdated pod, if the database says that a quorum remains.
-//  6. Move the lead, if the spec asks.
+//  1. Have the engine repair what it cannot mend itself, such as a lost primary.
+//  2. Label each pod with its role, and keep the Services, budget and configuration current.
+//  3. Delete the pod, and then the claims, of each instance that has left.
+//  4. Create what is missing, and have it join, one voter at a time.
+//  5. Once all that stay are ready, have one instance leave, its data first.
+//  6. Replace one outdated pod, if the database says that a quorum remains.
+//  7. Move the lead, if the spec asks or its node is cordoned.
 //
 // Neither remembers anything between calls, so either may crash between any two.
 // Whatever they wait for is in status, and a wait with no progress for
-// ten minutes makes the component Abnormal and fails its requests.
+// [Core.Patience] makes the component Abnormal and fails its requests.
 package reconcile
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -41,8 +43,8 @@ const (
 	// A database sends no events, so it is polled.
 	pollInFlight = 5 * time.Second
 	pollAtRest   = 30 * time.Second
-	// patience is twice the kubelet's longest back-off.
-	patience = 10 * time.Minute
+	// defaultPatience is twice the kubelet's longest back-off.
+	defaultPatience = 10 * time.Minute
 )
 
 // Core is the operator.
@@ -50,6 +52,9 @@ type Core struct {
 	// Engines are the databases that it can run, and Access is its way to them.
 	Engines []engines.Definition
 	Access  engines.Access
+	// Patience is how long a change may make no progress before it counts as
+	// failed. A pod gets half of that to start. The default is ten minutes.
+	Patience time.Duration
 
 	// SetupWithManager fills in those of these that are nil. Without a manager,
 	// Client is enough.
@@ -83,6 +88,8 @@ func (c *Core) SetupWithManager(mgr ctrl.Manager) error {
 		Watches(&corev1.PersistentVolumeClaim{}, byLabel).
 		Watches(&corev1.Service{}, byLabel).
 		Watches(&corev1.Secret{}, byLabel).
+		Watches(&corev1.ConfigMap{}, byLabel).
+		Watches(&corev1.Node{}, handler.EnqueueRequestsFromMapFunc(c.ledFrom), builder.WithPredicates(cordoning)).
 		Watches(&policyv1.PodDisruptionBudget{}, byLabel, builder.WithPredicates(predicate.GenerationChangedPredicate{}))
 	// The requests of one Cluster are reconciled together, as a queue.
 	requests := ctrl.NewControllerManagedBy(mgr).
@@ -106,6 +113,8 @@ func enqueue(cluster func(client.Object) string) handler.EventHandler {
 		return nil
 	})
 }
+
+func (c *Core) patience() time.Duration { return cmp.Or(c.Patience, defaultPatience) }
 
 func (c *Core) live() client.Reader {
 	if c.Reader == nil {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -21,7 +20,9 @@ func (p *pass) diagnose(ctx context.Context) {
 	for _, c := range p.components {
 		for _, in := range c.instances {
 			if in.pod != nil && in.pod.Spec.NodeName != "" && !in.up() {
-				if in.trouble = p.nodeTrouble(ctx, in.pod); in.trouble == "" {
+				sandbox := in.condition(corev1.PodReadyToStartContainers)
+				mounting := sandbox.Status == corev1.ConditionFalse && time.Since(sandbox.LastTransitionTime.Time) >= mountPatience
+				if in.trouble = p.nodeTrouble(ctx, in.pod); in.trouble == "" && mounting {
 					in.trouble = p.volumeTrouble(ctx, in.pod)
 				}
 			}
@@ -29,11 +30,15 @@ func (p *pass) diagnose(ctx context.Context) {
 	}
 }
 
+// node returns the node of a pod, or an empty one if that cannot be read. It must not be changed.
+func (p *pass) node(ctx context.Context, pod *corev1.Pod) *corev1.Node {
+	node := new(corev1.Node)
+	_ = p.Client.Get(ctx, client.ObjectKey{Name: pod.Spec.NodeName}, node, client.UnsafeDisableDeepCopy)
+	return node
+}
+
 func (p *pass) nodeTrouble(ctx context.Context, pod *corev1.Pod) string {
-	var node corev1.Node
-	if p.Client.Get(ctx, client.ObjectKey{Name: pod.Spec.NodeName}, &node) != nil {
-		return ""
-	}
+	node := p.node(ctx, pod)
 	for _, c := range node.Status.Conditions {
 		if c.Type == corev1.NodeReady && c.Status != corev1.ConditionTrue {
 			return "is on node " + node.Name + ", which is not ready: " + c.Message
@@ -43,11 +48,6 @@ func (p *pass) nodeTrouble(ctx context.Context, pod *corev1.Pod) string {
 }
 
 func (p *pass) volumeTrouble(ctx context.Context, pod *corev1.Pod) (trouble string) {
-	if !slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {
-		return c.Type == corev1.PodReadyToStartContainers && c.Status == corev1.ConditionFalse && time.Since(c.LastTransitionTime.Time) >= mountPatience
-	}) {
-		return ""
-	}
 	var events corev1.EventList
 	if p.live().List(ctx, &events, client.InNamespace(pod.Namespace), client.MatchingFields{"involvedObject.uid": string(pod.UID)}) != nil {
 		return ""
@@ -84,10 +84,8 @@ func (in *instance) blocked() string {
 	if in.pod == nil || in.trouble != "" {
 		return in.trouble
 	}
-	for _, c := range in.pod.Status.Conditions {
-		if c.Type == corev1.PodScheduled && c.Status == corev1.ConditionFalse {
-			return "is " + c.Reason + ": " + c.Message
-		}
+	if c := in.condition(corev1.PodScheduled); c.Status == corev1.ConditionFalse {
+		return "is " + c.Reason + ": " + c.Message
 	}
 	for _, c := range in.pod.Status.ContainerStatuses {
 		if waiting := c.State.Waiting; waiting != nil && waiting.Message != "" {

@@ -1,14 +1,11 @@
 package reconcile
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
-
-	corev1 "k8s.io/api/core/v1"
 
 	"github.com/driftsim/driftsim/model"
 )
@@ -43,6 +40,13 @@ func edit(cluster *model.Cluster, r *model.OpsRequest) error {
 			err = handOver(cluster, spec, ops, token(r))
 		case model.VolumeExpansion:
 			err = expand(spec, ops)
+		case model.Upgrade:
+			spec.Version = ops.Version
+		case model.Reconfiguring:
+			spec.Parameters = overlay(spec.Parameters, ops.Parameters)
+			maps.DeleteFunc(spec.Parameters, func(_, value string) bool { return value == "" })
+		case model.Expose:
+			spec.Services = exposed(spec.Services, ops)
 		}
 		if err != nil {
 			return err
@@ -51,8 +55,23 @@ func edit(cluster *model.Cluster, r *model.OpsRequest) error {
 	return nil
 }
 
-func overlay(base, over corev1.ResourceList) corev1.ResourceList {
-	merged := corev1.ResourceList{}
+func exposed(services []model.ServiceSpec, ops model.ComponentOps) []model.ServiceSpec {
+	services = slices.Clone(services)
+	for _, asked := range ops.Services {
+		switch i := slices.IndexFunc(services, func(s model.ServiceSpec) bool { return s.Name == asked.Name }); {
+		case i >= 0 && ops.Disable:
+			services = slices.Delete(services, i, i+1)
+		case i >= 0:
+			services[i] = asked
+		case !ops.Disable:
+			services = append(services, asked)
+		}
+	}
+	return services
+}
+
+func overlay[M ~map[K]V, K comparable, V any](base, over M) M {
+	merged := M{}
 	maps.Copy(merged, base)
 	maps.Copy(merged, over)
 	return merged
@@ -143,40 +162,4 @@ func checkOnline(cluster *model.Cluster, spec *model.ComponentSpec, names []stri
 		}
 	}
 	return nil
-}
-
-// checkVoters refuses to leave a component running without the voters, or to move the lead of any other.
-func (p *pass) checkVoters() error {
-	voters := p.components[slices.IndexFunc(p.components, func(c *component) bool { return c.Voting })]
-	for _, c := range p.components {
-		if !c.Voting && c.spec.Switchover.Token != "" {
-			return fmt.Errorf("component %s has no leader", c.Name)
-		}
-		if voters.spec.Stop && !c.spec.Stop {
-			return fmt.Errorf("component %s cannot run while %s is stopped; stop or start both", c.Name, voters.Name)
-		}
-	}
-	return nil
-}
-
-// checkSizes refuses a scale-in that the data would not fit, before the spec asks for it.
-func (p *pass) checkSizes(ctx context.Context, before *model.Cluster) (refusal string, err error) {
-	for _, c := range p.components {
-		if c.spec.Replicas >= before.Spec.Component(c.Name).Replicas {
-			continue
-		}
-		if p.site.Instances == nil {
-			if err := p.load(ctx); err != nil {
-				return "", err
-			}
-		}
-		need, why, err := p.admin.MinSize(ctx, &p.site, c.Name)
-		if err != nil {
-			return "", err
-		}
-		if int(c.spec.Replicas) < need {
-			return fmt.Sprintf("component %s cannot shrink to %d: %s", c.Name, c.spec.Replicas, why), nil
-		}
-	}
-	return "", nil
 }

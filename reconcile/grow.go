@@ -14,15 +14,8 @@ func (p *pass) provide(ctx context.Context, c *component) error {
 	if p.unreachable != nil && !c.Voting {
 		return nil // they would only crash and back off
 	}
-	// The right to found the database goes with the very first claim, and so is
-	// never given twice. That instance leaves later if it is not wanted.
-	if c.Voting && p.cluster.Status.ClusterID == "" && p.unreachable != nil && c.find(func(in *instance) bool { return in.data() != nil }) == nil {
-		if err := p.confirm(ctx, c); err != nil {
-			return err
-		}
-		if err := p.createClaims(ctx, p.instance(p.cluster.InstanceName(c.Name, 0)), true); err != nil {
-			return err
-		}
+	if err := p.appointFounder(ctx, c); err != nil {
+		return err
 	}
 	for _, in := range c.instances {
 		// One that is to go still needs its pod: to hand over its data, and for
@@ -49,7 +42,7 @@ func (p *pass) provideInstance(ctx context.Context, in *instance) error {
 	}
 	for _, volume := range in.component.spec.Volumes {
 		claim := in.claims[volume.Name]
-		if claim.DeletionTimestamp != nil {
+		if claim.DeletionTimestamp != nil || claim.Status.Phase == corev1.ClaimLost {
 			return nil
 		}
 		if claim.Status.Phase == corev1.ClaimBound && volume.Size.Cmp(*claim.Spec.Resources.Requests.Storage()) > 0 {
@@ -94,6 +87,16 @@ func (p *pass) editClaim(ctx context.Context, in *instance, claim *corev1.Persis
 		return fmt.Errorf("edit claim %s: %w", claim.Name, err)
 	}
 	in.setClaim(edited)
+	return nil
+}
+
+func (p *pass) editPod(ctx context.Context, in *instance, edit func(*corev1.Pod)) error {
+	edited := in.pod.DeepCopy()
+	edit(edited)
+	if err := p.Client.Patch(ctx, edited, client.MergeFromWithOptions(in.pod, client.MergeFromWithOptimisticLock{})); client.IgnoreNotFound(err) != nil {
+		return fmt.Errorf("edit pod %s: %w", in.name, err)
+	}
+	in.pod = edited
 	return nil
 }
 

@@ -16,6 +16,8 @@ import (
 	"github.com/driftsim/driftsim/engines"
 	"github.com/driftsim/driftsim/engines/apecloudmysql"
 	"github.com/driftsim/driftsim/engines/apecloudmysql/apecloudmysqlmodel"
+	"github.com/driftsim/driftsim/engines/mysql"
+	"github.com/driftsim/driftsim/engines/mysql/mysqlmodel"
 	"github.com/driftsim/driftsim/engines/starrocks"
 	"github.com/driftsim/driftsim/engines/starrocks/starrocksmodel"
 	"github.com/driftsim/driftsim/model"
@@ -46,9 +48,9 @@ func newMySQL(replicas int32) *model.Cluster {
 }
 
 func config() sim.Config {
-	return sim.Config{Scheme: scheme, CRDs: model.CRDs(), Engines: []engines.Model{starrocksmodel.New, apecloudmysqlmodel.New}, Operator: func(mgr ctrl.Manager) error {
+	return sim.Config{Scheme: scheme, CRDs: model.CRDs(), Engines: []engines.Model{starrocksmodel.New, apecloudmysqlmodel.New, mysqlmodel.New}, Operator: func(mgr ctrl.Manager) error {
 		core := &reconcile.Core{
-			Engines: []engines.Definition{starrocks.Definition{}, apecloudmysql.Definition{}},
+			Engines: []engines.Definition{starrocks.Definition{}, apecloudmysql.Definition{}, mysql.Definition{}},
 			Access:  engines.Access{Connector: sim.Connector(mgr), Exec: sim.Exec(mgr)},
 		}
 		return core.SetupWithManager(mgr)

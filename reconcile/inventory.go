@@ -21,24 +21,16 @@ type component struct {
 	instances []*instance // by ordinal
 	waiting   string
 	switched  string // the token of the last switchover
-}
-
-// An instance is a name that is wanted, or that has a pod, a claim or a membership.
-type instance struct {
-	component *component
-	name      string
-	ordinal   int
-	wanted    bool
-	pod       *corev1.Pod
-	claims    map[string]*corev1.PersistentVolumeClaim // by volume
-	member    *engines.Member
-	// trouble is what its node or its events say, where the pod itself does not.
-	trouble string
+	exposed   string // the hash of the Services that were last made
+	// version is the one that new pods get. It is not the spec's while another component is to change first.
+	version string
+	after   *component
 }
 
 func newComponent(cluster *model.Cluster, described engines.Component) *component {
 	spec := cluster.Spec.Component(described.Name)
-	c := &component{Component: described, spec: spec, revision: revision(spec), switched: cluster.Status.Component(spec.Name).Switchover}
+	status := cluster.Status.Component(spec.Name)
+	c := &component{Component: described, spec: spec, revision: revision(spec), switched: status.Switchover, exposed: status.Exposed, version: described.Version}
 	for _, name := range cluster.Instances(spec) {
 		_, ordinal := cluster.ParseInstance(name)
 		c.instances = append(c.instances, &instance{component: c, name: name, ordinal: ordinal, wanted: true})
@@ -111,7 +103,7 @@ func (p *pass) load(ctx context.Context) error {
 	for _, c := range p.components {
 		for _, in := range c.instances {
 			p.site.Instances = append(p.site.Instances, engines.Instance{
-				Name: in.name, Component: c.Name, Up: in.up(), Rebuilding: in.rebuilding(),
+				Name: in.name, Component: c.Name, Up: in.up(), Rebuilding: in.rebuilding(), Leaving: in.leaving(), HasDisk: in.hasDisk(),
 			})
 		}
 	}
@@ -162,74 +154,4 @@ func (p *pass) confirmSpec(ctx context.Context) error {
 		return errStale
 	}
 	return nil
-}
-
-func (in *instance) setClaim(claim *corev1.PersistentVolumeClaim) {
-	if in.claims == nil {
-		in.claims = map[string]*corev1.PersistentVolumeClaim{}
-	}
-	in.claims[claim.Labels[labelVolume]] = claim
-}
-
-// data returns the claim that also carries the instance's durable marks, or nil.
-func (in *instance) data() *corev1.PersistentVolumeClaim { return in.claims[engines.DataVolume] }
-
-func (in *instance) mark(annotation string) string {
-	if in.data() == nil {
-		return ""
-	}
-	return in.data().Annotations[annotation]
-}
-
-// up is Kubernetes' word, and ready adds the database's.
-func (in *instance) up() bool {
-	return in.pod != nil && in.pod.DeletionTimestamp == nil && slices.ContainsFunc(in.pod.Status.Conditions, func(c corev1.PodCondition) bool {
-		return c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue
-	})
-}
-
-func (in *instance) ready() bool { return in.up() && in.joined() && in.member.Alive }
-
-func (in *instance) joined() bool { return in.member != nil && !in.member.Joining }
-
-func (in *instance) leads() bool { return in.member != nil && in.member.Leader }
-
-// running reports whether a container runs. It may be voting long before it is ready.
-func (in *instance) running() bool {
-	return in.pod != nil && slices.ContainsFunc(in.pod.Status.ContainerStatuses, func(c corev1.ContainerStatus) bool { return c.State.Running != nil })
-}
-
-func (in *instance) outdated() bool {
-	return in.pod != nil && in.pod.Labels[labelRevision] != in.component.revision
-}
-
-// growing returns a claim that is smaller than the spec asks, or nil.
-func (in *instance) growing() *corev1.PersistentVolumeClaim {
-	for _, volume := range in.component.spec.Volumes {
-		if claim := in.claims[volume.Name]; claim != nil && claim.Status.Phase == corev1.ClaimBound && volume.Size.Cmp(*claim.Status.Capacity.Storage()) > 0 {
-			return claim
-		}
-	}
-	return nil
-}
-
-// leaving means that it has begun to leave. It finishes even if it is wanted
-// again, since a dropped voter cannot return with its old disk.
-func (in *instance) leaving() bool {
-	return in.mark(annotationLeaving) != "" || in.data() != nil && in.data().DeletionTimestamp != nil
-}
-
-// rebuilding means that it is to leave, and then return with empty volumes.
-func (in *instance) rebuilding() bool {
-	asked := in.component.spec.Rebuilds[in.name]
-	return in.wanted && (in.leaving() || in.data() != nil && asked != "" && asked != in.mark(annotationRebuild))
-}
-
-// stays reports whether it should be a member for now. A surplus instance does
-// while another is rebuilt, to hold that one's data.
-func (in *instance) stays() bool {
-	if in.wanted {
-		return !in.rebuilding()
-	}
-	return in.data() != nil && !in.leaving() && in.component.find((*instance).rebuilding) != nil
 }

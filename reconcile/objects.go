@@ -25,12 +25,16 @@ const (
 
 	labelManagedBy = "app.kubernetes.io/managed-by"
 	labelRevision  = "controller-revision-hash"
+	labelVersion   = "app.kubernetes.io/version"
 	labelVolume    = "apps.kubeblocks.io/vct-name"
 
 	// On an instance's data claim, so that they last as long as its disk.
 	annotationFounder = "driftsim.dev/founder"
 	annotationLeaving = "driftsim.dev/leaving"
 	annotationRebuild = "driftsim.dev/rebuild"
+
+	// annotationStart is on a pod, where [engines.StartVariable] reads it at each start of the container.
+	annotationStart = "driftsim.dev/start"
 
 	passwordKey = "password"
 )
@@ -60,17 +64,21 @@ func (p *pass) ownedMeta(name string, labels map[string]string) metav1.ObjectMet
 	return meta
 }
 
-// revision hashes the part of a spec that pods are made from.
+// revision hashes the part of a spec that pods are made from, but for the version.
 func revision(spec *model.ComponentSpec) string {
 	template := *spec
 	template.Replicas, template.OfflineInstances, template.Stop, template.Rebuilds, template.Volumes = 0, nil, false, nil, nil
-	template.Switchover = model.Handover{}
+	template.Switchover, template.Services, template.Version = model.Handover{}, nil, ""
 	for _, volume := range spec.Volumes {
 		template.Volumes = append(template.Volumes, model.VolumeSpec{Name: volume.Name})
 	}
-	hash := fnv.New64a()
-	_ = json.NewEncoder(hash).Encode(&template) // neither the type nor the hash can fail
-	return strconv.FormatUint(hash.Sum64(), 36)
+	return hash(&template)
+}
+
+func hash[T any](value T) string {
+	h := fnv.New64a()
+	_ = json.NewEncoder(h).Encode(value) // neither our types nor the hash can fail
+	return strconv.FormatUint(h.Sum64(), 36)
 }
 
 func (p *pass) newPod(in *instance) *corev1.Pod {
@@ -78,7 +86,7 @@ func (p *pass) newPod(in *instance) *corev1.Pod {
 	container := p.engine.Container(p.cluster, engines.Launch{
 		Component: c.spec,
 		Instance:  in.name,
-		Founder:   in.mark(annotationFounder) != "",
+		Version:   c.version,
 		Password: &corev1.EnvVarSource{SecretKeyRef: &corev1.SecretKeySelector{
 			LocalObjectReference: corev1.LocalObjectReference{Name: secretName(p.cluster)}, Key: passwordKey,
 		}},
@@ -90,7 +98,7 @@ func (p *pass) newPod(in *instance) *corev1.Pod {
 			TopologyKey: corev1.LabelHostname, LabelSelector: &metav1.LabelSelector{MatchLabels: maps.Clone(labels)},
 		}}},
 	}}
-	labels[model.LabelInstance], labels[labelRevision] = in.name, c.revision
+	labels[model.LabelInstance], labels[labelRevision], labels[labelVersion] = in.name, c.revision, c.version
 	pod := &corev1.Pod{ObjectMeta: p.ownedMeta(in.name, labels), Spec: corev1.PodSpec{
 		Hostname:                      in.name,
 		Subdomain:                     engines.HeadlessService(p.cluster, c.Name),
@@ -110,6 +118,8 @@ func (p *pass) newPod(in *instance) *corev1.Pod {
 		}})
 	}
 	pod.Spec.Containers = []corev1.Container{container}
+	p.mountConfig(c, pod)
+	in.tellStart(pod)
 	// A real client decodes the reply into the pod, which would write through to the spec.
 	return pod.DeepCopy()
 }

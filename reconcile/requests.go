@@ -3,7 +3,6 @@ package reconcile
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"reflect"
 	"slices"
@@ -62,7 +61,7 @@ func (c *Core) ReconcileRequests(ctx context.Context, req ctrl.Request) (ctrl.Re
 			if r.Status.QueueEndTime != nil {
 				poll = pollInFlight // for its deadline, or for the database
 			}
-		case model.OpsRunning:
+		case model.OpsRunning, model.OpsCancelling:
 			if r.Spec.TimeoutSeconds > 0 || q.cluster.Status.Phase.Stalled() {
 				poll = pollInFlight // for its time to run out
 			}
@@ -109,13 +108,31 @@ func (q *queue) advance(ctx context.Context, i int, r *model.OpsRequest) error {
 			r.Status.QueuePosition += q.requests[i-1].Status.QueuePosition
 		}
 	}
+	if err := q.step(ctx, i, r, save); err != nil {
+		return err
+	}
+	err := save()
+	if phase := r.Status.Phase; err == nil && (phase == model.OpsFailed || phase == model.OpsAborted) {
+		q.event(r, corev1.EventTypeWarning, string(phase), r.Status.Message)
+	}
+	return err
+}
+
+func (q *queue) step(ctx context.Context, i int, r *model.OpsRequest, save func() error) error {
 	switch {
 	case q.cluster == nil && r.Status.Phase == model.OpsPending:
 		end(r, model.OpsFailed, "ClusterNotFound", fmt.Sprintf("there is no Cluster %q in namespace %s", r.Spec.Cluster, r.Namespace))
-	case q.cluster == nil || terminating(q.cluster):
+	case q.cluster == nil || q.cluster.Terminating():
 		end(r, model.OpsAborted, "ClusterDeleted", "the Cluster was deleted")
+	case r.Status.Phase == model.OpsCancelling || slices.Contains(q.applied(), undoToken(r)):
+		q.track(r, model.OpsCancelling)
 	case r.Status.Phase == model.OpsRunning || slices.Contains(q.applied(), token(r)):
-		q.track(r)
+		if r.Spec.Cancel && r.Spec.Type.Reversible() {
+			return q.cancel(ctx, r)
+		}
+		q.track(r, model.OpsRunning)
+	case r.Spec.Cancel:
+		end(r, model.OpsCancelled, "Cancelled", "it had not begun")
 	case r.Status.Phase == model.OpsCreating || q.mayStart(i, r):
 		edited := q.accept(ctx, r)
 		if edited == nil {
@@ -125,91 +142,23 @@ func (q *queue) advance(ctx context.Context, i int, r *model.OpsRequest) error {
 		if err := save(); err != nil {
 			return err
 		}
-		if err := q.apply(ctx, r, edited); err != nil {
+		if err := q.apply(ctx, edited, token(r)); err != nil {
 			return err
 		}
-		q.track(r)
+		q.track(r, model.OpsRunning)
 	}
-	err := save()
-	if phase := r.Status.Phase; err == nil && phase.Ended() && phase != model.OpsSucceed {
-		q.event(r, corev1.EventTypeWarning, string(phase), r.Status.Message)
-	}
-	return err
-}
-
-// mayStart reports whether it is a pending request's turn, and the Cluster is steady.
-func (q *queue) mayStart(i int, r *model.OpsRequest) bool {
-	for j, other := range q.requests {
-		phase := other.Status.Phase
-		if ahead := j < i && !phase.Ended() || phase == model.OpsCreating || phase == model.OpsRunning; ahead && !r.Spec.Force {
-			r.Status.Message = "queued behind " + other.Name
-			return false
-		}
-	}
-	r.Status.QueueEndTime = cmp.Or(r.Status.QueueEndTime, now())
-	phase := q.cluster.Status.Phase
-	if q.cluster.Status.ObservedGeneration != q.cluster.Generation && phase.Steady() || phase == "" {
-		phase = model.Updating
-	}
-	if r.Spec.Force || phase.Steady() || r.Spec.Type == model.Stop || r.Spec.Type == model.Start {
-		return true
-	}
-	// With no deadline the wait is bounded too: a Cluster that stops making progress is steady.
-	r.Status.Message = "waiting while the Cluster is " + string(phase)
-	if deadline := time.Duration(r.Spec.PreconditionDeadlineSeconds) * time.Second; deadline > 0 && time.Since(r.Status.QueueEndTime.Time) > deadline {
-		end(r, model.OpsFailed, "PreconditionDeadline", fmt.Sprintf("OpsRequest.spec.type=%s is forbidden when Cluster.status.phase=%s", r.Spec.Type, phase))
-	}
-	return false
-}
-
-// accept returns the Cluster as the request would have it, or nil if the request is refused or must wait.
-func (q *queue) accept(ctx context.Context, r *model.OpsRequest) *model.Cluster {
-	edited := q.cluster.DeepCopy()
-	err := edit(edited, r)
-	var p *pass
-	if err == nil {
-		p, err = q.newPass(edited)
-	}
-	if err == nil {
-		err = p.checkVoters()
-	}
-	if errors.Is(err, errNoLeader) {
-		q.postpone(r, err.Error())
-		return nil
-	} else if err != nil {
-		refuse(r, "Invalid", err.Error())
-		return nil
-	}
-	if refusal, err := p.checkSizes(ctx, q.cluster); refusal != "" {
-		refuse(r, "Unsafe", refusal)
-		return nil
-	} else if err != nil {
-		q.postpone(r, fmt.Sprintf("cannot tell whether the data would fit: %v", err))
-		return nil
-	}
-	r.Status.Phase, r.Status.Message, r.Status.StartTime = model.OpsCreating, "", cmp.Or(r.Status.StartTime, now())
-	r.Status.Tasks = tasks(q.cluster, edited, &r.Spec)
-	setCondition(&r.Status.Conditions, model.ConditionAccepted, true, "Valid", "")
-	return edited
-}
-
-// postpone has a request wait for the database, but not for ever.
-func (q *queue) postpone(r *model.OpsRequest, why string) {
-	r.Status.Phase, r.Status.Message = model.OpsPending, why
-	if time.Since(r.Status.QueueEndTime.Time) >= patience {
-		refuse(r, "DatabaseUnreachable", why+"; "+readiness(q.cluster))
-	}
+	return nil
 }
 
 func (q *queue) applied() []string {
 	return strings.Fields(q.cluster.Annotations[annotationApplied])
 }
 
-func (q *queue) apply(ctx context.Context, r *model.OpsRequest, edited *model.Cluster) error {
+func (q *queue) apply(ctx context.Context, edited *model.Cluster, note string) error {
 	stillOpen := slices.DeleteFunc(q.applied(), func(t string) bool {
-		return !slices.ContainsFunc(q.requests, func(r *model.OpsRequest) bool { return token(r) == t })
+		return !slices.ContainsFunc(q.requests, func(r *model.OpsRequest) bool { return token(r) == t || undoToken(r) == t })
 	})
-	metav1.SetMetaDataAnnotation(&edited.ObjectMeta, annotationApplied, strings.Join(append(stillOpen, token(r)), " "))
+	metav1.SetMetaDataAnnotation(&edited.ObjectMeta, annotationApplied, strings.Join(append(stillOpen, note), " "))
 	if err := q.Client.Update(ctx, edited); err != nil {
 		return err
 	}

@@ -2,10 +2,9 @@ package reconcile
 
 import (
 	"context"
-	"fmt"
 	"slices"
 
-	"sigs.k8s.io/controller-runtime/pkg/client"
+	corev1 "k8s.io/api/core/v1"
 
 	"github.com/driftsim/driftsim/model"
 )
@@ -22,14 +21,13 @@ func (p *pass) label(ctx context.Context, c *component) error {
 			if in.pod == nil || role == in.pod.Labels[model.LabelRole] || granting != (role == c.WriteRole) {
 				continue
 			}
-			labelled := in.pod.DeepCopy()
-			if labelled.Labels[model.LabelRole] = role; role == "" {
-				delete(labelled.Labels, model.LabelRole)
+			if err := p.editPod(ctx, in, func(pod *corev1.Pod) {
+				if pod.Labels[model.LabelRole] = role; role == "" {
+					delete(pod.Labels, model.LabelRole)
+				}
+			}); err != nil {
+				return err
 			}
-			if err := p.Client.Patch(ctx, labelled, client.MergeFromWithOptions(in.pod, client.MergeFromWithOptimisticLock{})); client.IgnoreNotFound(err) != nil {
-				return fmt.Errorf("label pod %s: %w", in.name, err)
-			}
-			in.pod = labelled
 		}
 	}
 	return nil
@@ -46,27 +44,4 @@ func (p *pass) role(in *instance) string {
 		return ""
 	}
 	return role
-}
-
-// switchOver moves the lead once, as the spec's Switchover asks, when nothing else is under way.
-func (p *pass) switchOver(ctx context.Context, c *component) error {
-	asked := c.spec.Switchover
-	if c.switched == asked.Token || c.find(func(in *instance) bool { return !in.ready() || in.unfinished() != "" }) != nil {
-		return nil
-	}
-	fits := func(in *instance) bool { return in.name != asked.From && (asked.To == "" || in.name == asked.To) }
-	// With no heir left, the request has been superseded.
-	heir, leader := c.find(fits), c.find((*instance).leads)
-	if heir == nil || leader != nil && fits(leader) {
-		c.switched = asked.Token
-		return nil
-	}
-	if err := p.confirm(ctx, c); err != nil {
-		return err
-	}
-	if err := p.admin.Switchover(ctx, &p.site, heir.name); err != nil {
-		c.wait("the lead cannot move to %s yet: %v", heir.name, err)
-		return nil
-	}
-	return errStale // by our own doing
 }

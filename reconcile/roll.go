@@ -22,6 +22,10 @@ func (p *pass) roll(ctx context.Context, c *component) error {
 			idle = append(idle, in.pod)
 		}
 	}
+	if in := c.find(func(in *instance) bool { return in.starting() >= p.patience()/2 && in.pod.DeletionTimestamp == nil }); in != nil &&
+		(p.unreachable != nil || p.admin.CheckStop(ctx, &p.site, in.name) == nil) {
+		idle = append(idle, in.pod) // a hook hangs, and no probe runs until it has returned
+	}
 	if err := p.discard(ctx, c, idle...); err != nil || p.unreachable != nil {
 		return err
 	}
@@ -32,6 +36,9 @@ func (p *pass) roll(ctx context.Context, c *component) error {
 	if err := p.admin.CheckStop(ctx, &p.site, in.name); err != nil {
 		c.wait("%s cannot be restarted yet: %v", in.name, err)
 		return nil
+	}
+	if heir := c.heir(); c.WriteRole != "" && in.leads() && heir != nil {
+		return p.moveLead(ctx, heir)
 	}
 	return p.discard(ctx, c, in.pod)
 }

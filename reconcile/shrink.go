@@ -1,7 +1,6 @@
 package reconcile
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -35,12 +34,14 @@ func (p *pass) retire(ctx context.Context, c *component) error {
 	if room, err := p.makeRoom(ctx, in); !room {
 		return err
 	}
+	if heir := c.heir(); in.leads() && heir == nil {
+		c.wait("%s leads, and no other instance is ready to", in.name)
+		return nil
+	} else if in.leads() {
+		return p.moveLead(ctx, heir)
+	}
 	if err := p.confirm(ctx, c); err != nil {
 		return err
-	}
-	if in.leads() {
-		p.stepDown(ctx, in)
-		return nil
 	}
 	if in.data() != nil && !in.leaving() {
 		if err := p.editClaim(ctx, in, in.data(), func(claim *corev1.PersistentVolumeClaim) {
@@ -99,29 +100,18 @@ func (p *pass) makeRoom(ctx context.Context, in *instance) (room bool, err error
 	return false, nil
 }
 
-// stepDown moves the lead away from an instance, to one that will remain if it can.
-func (p *pass) stepDown(ctx context.Context, leader *instance) {
-	c := leader.component
-	heir := cmp.Or(
-		c.find(func(in *instance) bool { return in.ready() && in.wanted && in.stays() }),
-		c.find(func(in *instance) bool { return in.ready() && in != leader && !in.leaving() }))
-	if heir == nil {
-		c.wait("%s leads, and no other instance is ready to", leader.name)
-	} else if err := p.admin.Switchover(ctx, &p.site, heir.name); err != nil {
-		c.wait("%s cannot hand the lead to %s yet: %v", leader.name, heir.name, err)
-	}
-}
-
 // clearAway deletes what is left of an instance that is no member. Its claims go
 // only when it is still none with its pod gone, because a process may register itself as it starts.
 func (p *pass) clearAway(ctx context.Context, c *component) error {
-	if p.unreachable != nil {
-		return nil
-	}
 	var doomed []client.Object
 	for _, in := range c.instances {
-		switch {
-		case in.member != nil || in.stays():
+		// A lost claim is replaced by an empty one. It stays the same member, as with a disk that was emptied.
+		switch lost := in.lost(); {
+		case lost != nil && in.stays() && in.pod == nil:
+			doomed = append(doomed, lost)
+		case lost != nil && in.pod != nil:
+			doomed = append(doomed, in.pod)
+		case p.unreachable != nil || in.member != nil || in.stays():
 		case in.pod != nil:
 			doomed = append(doomed, in.pod)
 		default:

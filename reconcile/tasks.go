@@ -6,9 +6,6 @@ import (
 	"slices"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/meta"
-
 	"github.com/driftsim/driftsim/model"
 )
 
@@ -26,13 +23,17 @@ func tasks(before, after *model.Cluster, spec *model.OpsRequestSpec) (tasks []mo
 		add(model.ActionAdd, is, was)
 		add(model.ActionRemove, was, is)
 		switch {
-		case spec.Type == model.Restart, spec.Type == model.VerticalScaling:
+		case spec.Type == model.Restart, spec.Type == model.VerticalScaling, spec.Type == model.Upgrade, spec.Type == model.Reconfiguring:
 			add(model.ActionUpdate, is, nil)
 		case spec.Type == model.Switchover:
 			asked := after.Spec.Component(ops.Name).Switchover
 			add(model.ActionSwitchover, []string{cmp.Or(asked.To, asked.From)}, nil)
 		case spec.Type == model.VolumeExpansion:
 			add(model.ActionExpand, is, nil)
+		case spec.Type == model.Expose:
+			for _, service := range ops.Services {
+				add(model.ActionExpose, []string{after.ServiceName(ops.Name, service.Name)}, nil)
+			}
 		case spec.Type == model.Stop:
 			add(model.ActionStop, is, nil)
 		case spec.Type == model.Start:
@@ -44,75 +45,74 @@ func tasks(before, after *model.Cluster, spec *model.OpsRequestSpec) (tasks []mo
 	return tasks
 }
 
-// track follows a request whose edit is made.
-func (q *queue) track(r *model.OpsRequest) {
-	q.followStatus(r)
+// track follows a request whose edit is made, or has been taken back.
+func (q *queue) track(r *model.OpsRequest, phase model.OpsPhase) {
+	if r.Status.Phase = phase; phase == model.OpsCancelling {
+		q.conclude(r, model.OpsCancelled, true)
+	} else if undone := undone(q.cluster, r); undone != "" {
+		supersede(r, undone)
+	} else {
+		q.conclude(r, model.OpsSucceed, q.countTasks(r))
+	}
 	if limit := time.Duration(r.Spec.TimeoutSeconds) * time.Second; !r.Status.Phase.Ended() && limit > 0 && time.Since(r.Status.StartTime.Time) > limit {
 		end(r, model.OpsAborted, "Timeout", "Aborted due to exceeding the specified timeout period (timeoutSeconds)")
 	}
 }
 
-func (q *queue) followStatus(r *model.OpsRequest) {
-	cluster := q.cluster
-	r.Status.Phase = model.OpsRunning
-	if undone := undone(cluster, r); undone != "" {
-		end(r, model.OpsAborted, "Superseded", "a later change to the Cluster "+undone)
-		return
-	}
-	current, done := cluster.Status.ObservedGeneration == cluster.Generation, 0
+func supersede(r *model.OpsRequest, how string) {
+	end(r, model.OpsAborted, "Superseded", "a later change to the Cluster "+how)
+}
+
+func (q *queue) current() bool { return q.cluster.Status.ObservedGeneration == q.cluster.Generation }
+
+// countTasks reports whether all are done.
+func (q *queue) countTasks(r *model.OpsRequest) bool {
+	done := 0
 	for i := range r.Status.Tasks {
 		task := &r.Status.Tasks[i]
-		if current {
-			task.Done = isDone(cluster, *task)
+		if q.current() {
+			task.Done = isDone(q.cluster, *task)
 		}
 		if task.Done {
 			done++
 		}
 	}
-	if r.Status.Progress = fmt.Sprintf("%d/%d", done, len(r.Status.Tasks)); !current {
+	r.Status.Progress = fmt.Sprintf("%d/%d", done, len(r.Status.Tasks))
+	return done == len(r.Status.Tasks)
+}
+
+// conclude ends a request in that phase once it is done and its components work, or fails it if they stall.
+func (q *queue) conclude(r *model.OpsRequest, phase model.OpsPhase, done bool) {
+	if !q.current() {
 		return
 	}
-	steady, stalled := true, cluster.Status.Phase == model.Failed
-	for _, ops := range r.Spec.Targets(cluster) {
-		phase := cluster.Status.Component(ops.Name).Phase
-		steady, stalled = steady && phase.Steady(), stalled || phase.Stalled()
+	status := &q.cluster.Status
+	steady, stalled := true, status.Phase == model.Failed
+	for _, ops := range r.Spec.Targets(q.cluster) {
+		own := status.Component(ops.Name).Phase
+		steady, stalled = steady && own.Steady(), stalled || own.Stalled()
 	}
 	switch {
 	// A request has its own patience: the stall may be old, and just ending.
 	// It fails even with every task done, since Succeed promises working components.
-	case stalled && time.Since(r.Status.StartTime.Time) >= patience:
-		end(r, model.OpsFailed, "Stalled", readiness(cluster))
-	case steady && !stalled && done == len(r.Status.Tasks):
-		end(r, model.OpsSucceed, "Done", "")
+	case stalled && time.Since(r.Status.StartTime.Time) >= q.patience():
+		end(r, model.OpsFailed, "Stalled", status.Message())
+	case steady && !stalled && done:
+		end(r, phase, "Done", "")
 	default:
-		r.Status.Message = readiness(cluster)
+		r.Status.Message = status.Message()
 	}
-}
-
-// readiness returns the Cluster's own account of what it is waiting for.
-func readiness(cluster *model.Cluster) string {
-	if ready := meta.FindStatusCondition(cluster.Status.Conditions, model.ConditionReady); ready != nil {
-		return ready.Message
-	}
-	return ""
 }
 
 // undone says how the spec has since turned against a request, if it has.
 func undone(cluster *model.Cluster, r *model.OpsRequest) string {
 	for _, ops := range r.Spec.Targets(cluster) {
-		switch spec := cluster.Spec.Component(ops.Name); {
-		case spec == nil:
+		spec := cluster.Spec.Component(ops.Name)
+		if spec == nil {
 			return "removed component " + ops.Name
-		case spec.Stop && r.Spec.Type != model.Stop:
-			return "stopped " + ops.Name
-		case !spec.Stop && r.Spec.Type == model.Stop:
-			return "started " + ops.Name
-		case r.Spec.Type == model.Switchover && spec.Switchover.Token != token(r):
-			return "moves the lead of " + ops.Name + " again"
-		case r.Spec.Type == model.Switchover && (spec.Replicas < 2 || ops.To != "" && !slices.Contains(cluster.Instances(spec), ops.To)):
-			return "removed the instance that was to lead"
-		case !includes(spec.Resources.Requests, ops.Resources.Requests) || !includes(spec.Resources.Limits, ops.Resources.Limits):
-			return "resized " + ops.Name
+		}
+		if how := overridden(cluster, spec, r, ops); how != "" {
+			return how + " " + ops.Name
 		}
 	}
 	for _, task := range r.Status.Tasks {
@@ -126,13 +126,30 @@ func undone(cluster *model.Cluster, r *model.OpsRequest) string {
 	return ""
 }
 
-func includes(have, want corev1.ResourceList) bool {
-	for name, amount := range want {
-		if !amount.Equal(have[name]) {
-			return false
+// overridden returns what has been done to a component instead of what ops asked, if anything.
+func overridden(cluster *model.Cluster, spec *model.ComponentSpec, r *model.OpsRequest, ops model.ComponentOps) string {
+	switch typ := r.Spec.Type; {
+	case spec.Stop && typ != model.Stop:
+		return "stopped"
+	case !spec.Stop && typ == model.Stop:
+		return "started"
+	case typ == model.Switchover && spec.Switchover.Token != token(r):
+		return "moves again the lead of"
+	case typ == model.Switchover && (spec.Replicas < 2 || ops.To != "" && !slices.Contains(cluster.Instances(spec), ops.To)):
+		return "removed the instance that was to lead"
+	case !model.Includes(spec.Resources, ops.Resources):
+		return "resized"
+	case typ == model.Upgrade && spec.Version != ops.Version:
+		return "set another version of"
+	case typ == model.Expose && exposure(exposed(spec.Services, ops)) != exposure(spec.Services):
+		return "changed the Services of"
+	}
+	for name, value := range ops.Parameters {
+		if spec.Parameters[name] != value {
+			return "reconfigured"
 		}
 	}
-	return true
+	return ""
 }
 
 func isWanted(cluster *model.Cluster, task model.Task) bool {
@@ -151,10 +168,12 @@ func isDone(cluster *model.Cluster, task model.Task) bool {
 		return status.Revision == ""
 	case task.Action == model.ActionSwitchover:
 		return component.Switchover == spec.Switchover.Token
+	case task.Action == model.ActionExpose:
+		return component.Exposed == exposure(spec.Services)
 	case !isWanted(cluster, task):
 		return !listed
 	case task.Action == model.ActionUpdate:
-		return status.Ready && status.Revision == revision(spec)
+		return status.Ready && status.Revision == revision(spec) && status.Version == cmp.Or(spec.Version, status.Version)
 	case task.Action == model.ActionExpand:
 		return status.Ready && !status.Growing
 	case task.Action == model.ActionRebuild:

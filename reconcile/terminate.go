@@ -13,17 +13,12 @@ import (
 	"github.com/driftsim/driftsim/model"
 )
 
-// terminating reports whether the cluster is deleted, and its policy lets it go.
-func terminating(cluster *model.Cluster) bool {
-	return cluster.DeletionTimestamp != nil && cluster.Spec.TerminationPolicy != model.DoNotTerminate
-}
-
 // terminate deletes one kind after another, and then lets the Cluster go.
 func (c *Core) terminate(ctx context.Context, cluster *model.Cluster) error {
-	if err := c.live().Get(ctx, client.ObjectKeyFromObject(cluster), cluster); err != nil || !terminating(cluster) {
+	if err := c.live().Get(ctx, client.ObjectKeyFromObject(cluster), cluster); err != nil || !cluster.Terminating() {
 		return client.IgnoreNotFound(err)
 	}
-	kinds := []client.ObjectList{&corev1.PodList{}, &corev1.ServiceList{}, &policyv1.PodDisruptionBudgetList{}}
+	kinds := []client.ObjectList{&corev1.PodList{}, &corev1.ServiceList{}, &corev1.ConfigMapList{}, &policyv1.PodDisruptionBudgetList{}}
 	// Any other policy, even one that is misspelt, keeps the data.
 	if policy := cluster.Spec.TerminationPolicy; policy == model.Delete || policy == model.WipeOut {
 		kinds = append(kinds, &corev1.PersistentVolumeClaimList{}, &corev1.SecretList{})

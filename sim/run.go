@@ -104,7 +104,7 @@ func Run(config Config, drive func(*World) error) error {
 func newWorld(b *bubble.Bubble, config Config) *World {
 	l := loop.New(b, config.Seed)
 	s := store.New(store.NewKinds(cmp.Or(config.Scheme, clientgoscheme.Scheme), config.CRDs), l.Actor("apiserver").Rand)
-	w := &World{bubble: b, loop: l, store: s, cluster: kube.New(l, s)}
+	w := &World{bubble: b, loop: l, store: s, cluster: kube.New(l, s), refusals: map[string]int{}}
 	w.ctx, w.cancel = context.WithCancel(context.Background())
 	w.api = clients.API{Store: s, Gate: w.gate}
 	w.client = w.api.Client()

@@ -28,7 +28,8 @@ type World struct {
 	cluster  *kube.Cluster
 	kubelet  *kubelet.Kubelet
 	operator *supervisor
-	healers  []func() // of the faults that last
+	healers  []func()       // of the faults that last
+	refusals map[string]int // counts the faults that forbid expansion, by StorageClass
 
 	ctx    context.Context
 	cancel context.CancelFunc

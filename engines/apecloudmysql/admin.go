@@ -135,8 +135,8 @@ func (a admin) Observe(ctx context.Context, site *engines.Site) (engines.View, e
 	return a.with(ctx, site, func(*session) error { return nil })
 }
 
-// Initialize has nothing to do: the image sets the password as it makes the data directory.
-func (admin) Initialize(context.Context, *engines.Site) error { return nil }
+// Repair is never asked for: the members elect their own leader.
+func (admin) Repair(context.Context, *engines.Site) error { return nil }
 
 // Join goes by way of learner, so that a member gets its vote only once it has caught up.
 func (a admin) Join(ctx context.Context, site *engines.Site, instance string) error {

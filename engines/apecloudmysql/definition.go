@@ -40,8 +40,10 @@ func (Definition) Components(c *model.Cluster) ([]engines.Component, error) {
 		return nil, fmt.Errorf("spec.topology: %q is not supported, only %s", c.Spec.Topology, name)
 	}
 	return []engines.Component{{
-		Name: c.Spec.Components[0].Name, Voting: true, WriteRole: "leader", DataPath: dataPath,
-		Ports: []corev1.ServicePort{{Name: "mysql", Port: queryPort}},
+		Name: c.Spec.Components[0].Name, Voting: true, WriteRole: "leader", ReadRoles: []string{"follower", "learner"}, DataPath: dataPath,
+		Ports:   []corev1.ServicePort{{Name: "mysql", Port: queryPort}},
+		Version: cmp.Or(c.Spec.Components[0].Version, defaultVersion), Founding: "OFF", Joining: "ON",
+		ConfigFile: "/etc/mysql/conf.d/my.cnf", ConfigHeader: "[mysqld]\n",
 	}}, nil
 }
 
@@ -49,14 +51,10 @@ func (Definition) Components(c *model.Cluster) ([]engines.Component, error) {
 // options only on an empty disk; after that it keeps the members itself.
 func (Definition) Container(c *model.Cluster, launch engines.Launch) corev1.Container {
 	self := address(engines.Host(c, launch.Component.Name, launch.Instance), consensusPort)
-	role := []string{"--cluster-learner-node=ON", "--cluster-info=" + self}
-	if launch.Founder {
-		role = []string{"--cluster-info=" + self + "@1"}
-	}
 	return corev1.Container{
 		Name:  "mysql",
-		Image: "apecloud/apecloud-mysql-server:" + cmp.Or(launch.Component.Version, defaultVersion),
-		Args:  append([]string{"mysqld", "--datadir=" + dataPath + "/data", "--cluster-id=1"}, role...),
+		Image: "apecloud/apecloud-mysql-server:" + launch.Version,
+		Args:  []string{"mysqld", "--datadir=" + dataPath + "/data", "--cluster-id=1", "--cluster-info=" + self + "@1", "--cluster-learner-node=" + engines.Start},
 		Env:   []corev1.EnvVar{{Name: "MYSQL_ROOT_HOST", Value: "%"}, {Name: "MYSQL_ROOT_PASSWORD", ValueFrom: launch.Password}},
 		ReadinessProbe: &corev1.Probe{
 			ProbeHandler: corev1.ProbeHandler{TCPSocket: &corev1.TCPSocketAction{Port: intstr.FromInt(queryPort)}}, PeriodSeconds: 2,

@@ -2,6 +2,7 @@ package starrocks
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/driftsim/driftsim/engines"
@@ -27,11 +28,12 @@ func (a admin) Observe(ctx context.Context, site *engines.Site) (view engines.Vi
 			view.Add(be.Member, be.address)
 		}
 		// With a member down or draining, tablets are unhealthy for a known reason.
-		if view.Problem == "" && !slices.ContainsFunc(view.Members, func(m engines.Member) bool { return !m.Alive || m.Draining }) {
+		if view.Problem == "" && !s.sharedData && !slices.ContainsFunc(view.Members, func(m engines.Member) bool { return !m.Alive || m.Draining }) {
 			view.Problem, err = s.lostData(ctx)
 		}
 		return err
 	})
+	view.NeedsRepair = errors.Is(err, errUninitialized)
 	return view, err
 }
 
@@ -53,8 +55,8 @@ func (a admin) checkAnswers(ctx context.Context, s *session, fe engines.Member) 
 	return fe
 }
 
-// Initialize logs in with the empty password that root starts with.
-func (a admin) Initialize(ctx context.Context, site *engines.Site) error {
+// Repair sets root's password, which starts empty. StarRocks mends all else itself.
+func (a admin) Repair(ctx context.Context, site *engines.Site) error {
 	s, err := a.open(ctx, site, "")
 	if err != nil {
 		return err
@@ -85,8 +87,11 @@ func (a admin) either(ctx context.Context, site *engines.Site, instance string, 
 }
 
 func (a admin) MinSize(ctx context.Context, site *engines.Site, component string) (n int, why string, err error) {
-	if fe, _, err := layout(site.Cluster); err != nil || component == fe {
+	switch l, err := layoutOf(site.Cluster); {
+	case err != nil || component == l.fe.Name:
 		return 1, "the metadata needs a frontend", err
+	case l.sharedData:
+		return 1, "queries need a compute node", nil
 	}
 	err = a.with(ctx, site, func(s *session) (err error) {
 		n, why, err = s.minBackends(ctx)

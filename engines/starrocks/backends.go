@@ -10,7 +10,7 @@ import (
 	"github.com/driftsim/driftsim/engines/internal/voters"
 )
 
-// A backend is a row of SHOW BACKENDS.
+// A backend is a row of SHOW BACKENDS or, with shared data, of SHOW COMPUTE NODES.
 type backend struct {
 	engines.Member
 	id, address string
@@ -19,29 +19,39 @@ type backend struct {
 func (b backend) is(instance string) bool { return b.Instance == instance }
 
 func (s *session) backends(ctx context.Context) ([]backend, error) {
-	rows, err := s.Query(ctx, "SHOW BACKENDS", "BackendId", "IP", "HeartbeatPort", "Alive", "SystemDecommissioned", "TabletNum", "ErrMsg")
-	if err != nil {
-		return nil, err
+	statement, columns := "SHOW BACKENDS", []string{mysqlwire.First, "IP", "HeartbeatPort", "Alive", "SystemDecommissioned", "ErrMsg", "TabletNum"}
+	if s.sharedData {
+		statement, columns = "SHOW COMPUTE NODES", columns[:len(columns)-1]
 	}
+	rows, err := s.Query(ctx, statement, columns...)
 	backends := make([]backend, len(rows))
 	for i, row := range rows {
-		tablets, err := row.Int("TabletNum")
-		if err != nil {
-			return nil, err
-		}
 		backends[i] = backend{
 			Member: engines.Member{
 				Instance: engines.InstanceAt(s.site.Cluster, row.Text("IP")),
 				Alive:    row.Bool("Alive"),
 				Draining: row.Bool("SystemDecommissioned"),
-				Shards:   tablets,
 				Problem:  row.Text("ErrMsg"),
 			},
-			id:      row.Text("BackendId"),
+			id:      row.Text(mysqlwire.First),
 			address: row.Text("IP") + ":" + row.Text("HeartbeatPort"),
 		}
+		if !s.sharedData && err == nil {
+			backends[i].Shards, err = row.Int("TabletNum")
+		}
+	}
+	if err != nil {
+		return nil, err
 	}
 	return backends, nil
+}
+
+func (s *session) alterBackend(ctx context.Context, verb, address string) error {
+	noun := " BACKEND "
+	if s.sharedData {
+		noun = " COMPUTE NODE "
+	}
+	return s.Exec(ctx, "ALTER SYSTEM "+verb+noun+mysqlwire.String(address))
 }
 
 // addBackend is for one that was dropped while it ran. One that is starting registers itself.
@@ -53,24 +63,24 @@ func (s *session) addBackend(ctx context.Context, instance string) error {
 	if _, ok := find(backends, instance); ok || err != nil {
 		return err
 	}
-	return s.Exec(ctx, "ALTER SYSTEM ADD BACKEND "+mysqlwire.String(address(s.host(s.be, instance), heartbeatPort)))
+	return s.alterBackend(ctx, "ADD", address(s.host(s.be, instance), heartbeatPort))
 }
 
-// drainBackend decommissions. DROP BACKEND moves no data, so it is only for an empty one.
+// drainBackend decommissions. DROP moves no data, so it is only for one that has none.
 func (s *session) drainBackend(ctx context.Context, instance string) error {
 	backends, err := s.backends(ctx)
 	be, ok := find(backends, instance)
 	switch {
 	case !ok || be.Draining && be.Shards > 0:
 		return err
-	case be.Draining: // StarRocks would drop it too, unless drop_backend_after_decommission is off
-		return s.Exec(ctx, "ALTER SYSTEM DROP BACKEND "+mysqlwire.String(be.address))
+	case s.sharedData, be.Draining: // StarRocks would drop a drained one too, unless drop_backend_after_decommission is off
+		return s.alterBackend(ctx, "DROP", be.address)
 	}
 	remaining := len(slices.DeleteFunc(backends, func(b backend) bool { return b.Draining })) - 1
 	if err := s.fitStatistics(ctx, remaining); err != nil {
 		return err
 	}
-	return s.Exec(ctx, "ALTER SYSTEM DECOMMISSION BACKEND "+mysqlwire.String(be.address))
+	return s.alterBackend(ctx, "DECOMMISSION", be.address)
 }
 
 // checkStopBackend asks about each tablet, because a backend is alive and ready
@@ -78,42 +88,49 @@ func (s *session) drainBackend(ctx context.Context, instance string) error {
 func (s *session) checkStopBackend(ctx context.Context, instance string) error {
 	backends, err := s.backends(ctx)
 	be, ok := find(backends, instance)
-	if !ok {
+	if !ok || s.sharedData {
 		return err
 	}
-	working := map[string]bool{}
-	for _, other := range backends {
-		working[other.id] = other.id != be.id && voters.Working(s.site, other.Member)
-	}
-	tables, err := s.tables(ctx)
+	// The leader believes in the replicas of an emptied disk for two reports, so the backends are asked too.
+	stored, err := s.Query(ctx, "SELECT BE_ID, TABLET_ID FROM information_schema.be_tablets", "BE_ID", "TABLET_ID")
 	if err != nil {
 		return err
 	}
+	backends = slices.DeleteFunc(backends, func(other backend) bool { return other.id == be.id || !voters.Working(s.site, other.Member) })
+	elsewhere := map[replica]bool{}
+	for _, row := range stored {
+		if id := row.Text("BE_ID"); slices.ContainsFunc(backends, func(other backend) bool { return other.id == id }) {
+			elsewhere[replica{id, row.Text("TABLET_ID")}] = true
+		}
+	}
+	tables, err := s.tables(ctx)
 	for _, t := range tables {
 		// With fewer copies, writes stop whichever backend restarts.
 		if t.copies >= 3 {
-			if err := s.checkTablets(ctx, t, be.id, working); err != nil {
+			if err := s.checkTablets(ctx, t, be.id, elsewhere); err != nil {
 				return err
 			}
 		}
 	}
-	return nil
+	return err
 }
 
-func (s *session) checkTablets(ctx context.Context, t table, stopping string, working map[string]bool) error {
+type replica struct{ backend, tablet string }
+
+func (s *session) checkTablets(ctx context.Context, t table, stopping string, elsewhere map[replica]bool) error {
 	rows, err := s.replicas(ctx, t, "OK")
 	if err != nil {
 		return err
 	}
-	elsewhere := map[string]int{}
+	good := map[string]int{}
 	for _, row := range rows {
-		if working[row.Text("BackendId")] {
-			elsewhere[row.Text("TabletId")]++
+		if elsewhere[replica{row.Text("BackendId"), row.Text("TabletId")}] {
+			good[row.Text("TabletId")]++
 		}
 	}
 	for _, row := range rows {
-		if id := row.Text("TabletId"); row.Text("BackendId") == stopping && elsewhere[id] < voters.Majority(t.copies) {
-			return fmt.Errorf("tablet %s of %v has %d good replicas elsewhere, and writes take %d", id, t, elsewhere[id], voters.Majority(t.copies))
+		if id := row.Text("TabletId"); row.Text("BackendId") == stopping && good[id] < voters.Majority(t.copies) {
+			return fmt.Errorf("tablet %s of %v has %d good replicas elsewhere, and writes take %d", id, t, good[id], voters.Majority(t.copies))
 		}
 	}
 	return nil

@@ -9,30 +9,33 @@ import (
 
 	"github.com/driftsim/driftsim/engines"
 	"github.com/driftsim/driftsim/engines/internal/mysqlwire"
+	"github.com/driftsim/driftsim/model"
 )
 
 // A session is a connection to a frontend that has just reached the leader.
 type session struct {
 	*mysqlwire.Conn
-	site      *engines.Site
-	fe, be    string           // the components
+	site *engines.Site
+	layout
 	instance  string           // the frontend
 	failures  map[string]error // of those tried before it
 	clusterID string
 	frontends []frontend
 }
 
+var errUninitialized = errors.New("the new database has yet to get its password")
+
 // open tries each ready frontend by its own name. The Service could lead to one
 // that was dropped or has founded a cluster of its own, since both stay ready.
 func (a admin) open(ctx context.Context, site *engines.Site, password string) (*session, error) {
 	s := &session{site: site, failures: map[string]error{}}
 	var err error
-	if s.fe, s.be, err = layout(site.Cluster); err != nil {
+	if s.layout, err = layoutOf(site.Cluster); err != nil {
 		return nil, err
 	}
 	var tried []string
 	for _, in := range site.Instances {
-		if in.Component != s.fe || !in.Up {
+		if in.Component != s.fe.Name || !in.Up {
 			continue
 		}
 		if s.Conn, err = mysqlwire.Open(ctx, a.Connector, address(s.host(s.fe, in.Name), queryPort), password); err == nil {
@@ -43,7 +46,7 @@ func (a admin) open(ctx context.Context, site *engines.Site, password string) (*
 			s.Close()
 		}
 		if mysqlwire.Denied(err) && site.Cluster.Status.ClusterID == "" {
-			return nil, engines.ErrUninitialized
+			return nil, errUninitialized
 		}
 		s.failures[in.Name], tried = err, append(tried, in.Name)
 	}
@@ -63,13 +66,13 @@ func (a admin) with(ctx context.Context, site *engines.Site, f func(*session) er
 	return f(s)
 }
 
-func (s *session) host(component, instance string) string {
-	return engines.Host(s.site.Cluster, component, instance)
+func (s *session) host(component *model.ComponentSpec, instance string) string {
+	return engines.Host(s.site.Cluster, component.Name, instance)
 }
 
 func (s *session) isFrontend(instance string) bool {
 	spec, _ := s.site.Cluster.ParseInstance(instance)
-	return spec != nil && spec.Name == s.fe
+	return spec == s.fe
 }
 
 // find returns the member that is the instance.

@@ -3,6 +3,7 @@ package starrocks
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/driftsim/driftsim/engines/internal/mysqlwire"
@@ -107,17 +108,17 @@ func (s *session) lostData(ctx context.Context) (string, error) {
 		if err != nil {
 			return "", err
 		}
-		dead, err := s.replicas(ctx, t, "DEAD")
-		if err != nil {
-			return "", err
-		}
 		readable := map[string]bool{}
 		for _, row := range good {
 			readable[row.Text("TabletId")] = true
 		}
-		for _, row := range dead {
-			if !readable[row.Text("TabletId")] {
-				return fmt.Sprintf("tablet %s of %v has no good replica", row.Text("TabletId"), t), nil
+		for _, status := range [...]string{"DEAD", "VERSION_ERROR"} {
+			bad, err := s.replicas(ctx, t, status)
+			if err != nil {
+				return "", err
+			}
+			if i := slices.IndexFunc(bad, func(row mysqlwire.Row) bool { return !readable[row.Text("TabletId")] }); i >= 0 {
+				return fmt.Sprintf("tablet %s of %v has no good replica", bad[i].Text("TabletId"), t), nil
 			}
 		}
 	}

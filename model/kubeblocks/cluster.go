@@ -19,6 +19,7 @@ type cluster struct {
 	Metadata   metadata `json:"metadata"`
 	Spec       struct {
 		ClusterDefinitionRef string                  `json:"clusterDefinitionRef"`
+		ClusterVersionRef    string                  `json:"clusterVersionRef"`
 		ClusterDef           string                  `json:"clusterDef"`
 		Topology             string                  `json:"topology"`
 		TerminationPolicy    model.TerminationPolicy `json:"terminationPolicy"`
@@ -68,7 +69,7 @@ type schedulingPolicy struct {
 // manifestPaths turns the model's field names back into the manifest's.
 var manifestPaths = strings.NewReplacer(
 	"spec.components", "spec.componentSpecs", ".volumes[", ".volumeClaimTemplates[",
-	"].size", "].spec.resources.requests.storage", "].storageClass", "].spec.storageClassName",
+	"].version", "].serviceVersion", "].size", "].spec.resources.requests.storage", "].storageClass", "].spec.storageClassName",
 )
 
 func (c *cluster) convert() (*model.Cluster, error) {
@@ -89,6 +90,7 @@ func (c *cluster) convert() (*model.Cluster, error) {
 		if err != nil {
 			return nil, err
 		}
+		spec.Version = cmp.Or(spec.Version, versionIn(c.Spec.ClusterVersionRef))
 		converted.Spec.Components = append(converted.Spec.Components, spec)
 	}
 	if err := converted.Validate(); err != nil {

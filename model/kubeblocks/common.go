@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -30,6 +31,9 @@ func (m metadata) convert() (metav1.ObjectMeta, error) {
 	}
 	return metav1.ObjectMeta{Name: m.Name, GenerateName: m.GenerateName, Namespace: cmp.Or(m.Namespace, metav1.NamespaceDefault)}, nil
 }
+
+// versionIn finds the version in the name of a ClusterVersion, such as ac-mysql-8.0.30-1.
+var versionIn = regexp.MustCompile(`\d+\.\d+\.\d+`).FindString
 
 // resources leaves its quantities unparsed, so that a bad one can be named by its path.
 type resources struct {

@@ -31,7 +31,7 @@ var commonFields = fieldRules{}.
 const componentPath = "spec.componentSpecs[]."
 
 var clusterFields = commonFields.
-	with(harmless, "spec.", "clusterVersionRef runtimeClassName monitor services").
+	with(harmless, "spec.", "runtimeClassName monitor services").
 	with(harmless, componentPath, `labels annotations services serviceAccountName monitor disableExporter enabledLogs noCreatePDB
 		tls issuer switchPolicy podUpdatePolicy rsmTransformPolicy`).
 	with(harmless, componentPath+"volumeClaimTemplates[].", "labels annotations spec.accessModes spec.volumeMode").
@@ -47,16 +47,21 @@ var clusterFields = commonFields.
 
 var requestFields = commonFields.
 	with(harmless, "spec.", "ttlSecondsAfterSucceed ttlSecondsAfterUnsuccessfulCompletion").
-	with("cancelling", "spec.", "cancel").
 	with("queueing a forced request", "spec.", "enqueueOnForce").
 	with("naming a component by its object", "spec.switchover[].", "componentObjectName").
 	with("instance templates", "spec.volumeExpansion[].", "instances").
-	with("Upgrade", "spec.", "upgrade").
-	with("Reconfiguring", "spec.", "reconfigure reconfigures").
-	with("Expose", "spec.", "expose").
-	with("backups", "spec.", "backup backupSpec restore restoreSpec horizontalScaling[].scaleOut.fromBackup").
+	with("changing a component's definition", "spec.upgrade.components[].", "componentDefinitionName").
+	with(harmless, "spec.", "reconfigure.configurations[].name reconfigures[].configurations[].name").
+	with("reconfiguration policies", "spec.", "reconfigure.configurations[].policy reconfigures[].configurations[].policy").
+	with("whole configuration files", "spec.", "reconfigure.configurations[].keys[].fileContent reconfigures[].configurations[].keys[].fileContent").
+	with(harmless, "spec.expose[].services[].", "ipFamilies ipFamilyPolicy").
+	with("Services with ports or selectors of their own", "spec.expose[].services[].", "ports selector podSelector").
+	with("Backup", "spec.", "backup backupSpec").
+	with("Restore", "spec.", "restore restoreSpec").
+	with("backups", "spec.horizontalScaling[].", "scaleOut.fromBackup").
 	with("backups", "spec.rebuildFrom[].", "backupName restoreEnv sourceBackupTargetName").
-	with("custom operations", "spec.", "custom customSpec scriptSpec").
+	with("Custom operations", "spec.", "custom customSpec").
+	with("DataScript", "spec.", "scriptSpec").
 	with("sharding", "spec.horizontalScaling[].", "shards").
 	with("instance templates", "spec.horizontalScaling[].", "instances nodes scaleOut.instances scaleOut.newInstances scaleIn.instances").
 	with("instance templates", "spec.verticalScaling[].", "instances").

@@ -109,7 +109,7 @@ func TestRefusalNamesDocumentAndField(t *testing.T) {
 		`document 2: spec.horizontalScaling: belongs to type HorizontalScaling`:      {"type: HorizontalScaling", "type: Stop"},
 		"document 2: spec.horizontalScaling[0]: Required value":                      {"scaleIn: {onlineInstancesToOffline: [sales-be-0]}", ""},
 		"document 2: spec.clusterName: required":                                     {"clusterRef: sales", ""},
-		"document 2: spec.backup: driftsim does not model backups":                   {"ttlSecondsBeforeAbort: 30", "backup: {backupName: b}"},
+		"document 2: spec.backup: driftsim does not model Backup":                    {"ttlSecondsBeforeAbort: 30", "backup: {backupName: b}"},
 	} {
 		if _, err := read(strings.Replace(older, edit[0], edit[1], 1)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %s", err, want)

@@ -2,12 +2,10 @@ package kubeblocks
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
-
-	corev1 "k8s.io/api/core/v1"
 
 	"github.com/driftsim/driftsim/model"
 )
@@ -24,119 +22,31 @@ type request struct {
 		TTLSecondsBeforeAbort       int32         `json:"ttlSecondsBeforeAbort"`
 		PreConditionDeadlineSeconds int32         `json:"preConditionDeadlineSeconds"`
 		TimeoutSeconds              int32         `json:"timeoutSeconds"`
+		Cancel                      bool          `json:"cancel"`
 
-		Switchover        []switchover `json:"switchover"`
-		VolumeExpansion   []expansion  `json:"volumeExpansion"`
-		HorizontalScaling []horizontal `json:"horizontalScaling"`
-		VerticalScaling   []vertical   `json:"verticalScaling"`
-		Restart           []target     `json:"restart"`
-		Stop              []target     `json:"stop"`
-		Start             []target     `json:"start"`
-		RebuildFrom       []rebuild    `json:"rebuildFrom"`
+		Switchover        []switchover  `json:"switchover"`
+		VolumeExpansion   []expansion   `json:"volumeExpansion"`
+		HorizontalScaling []horizontal  `json:"horizontalScaling"`
+		VerticalScaling   []vertical    `json:"verticalScaling"`
+		Restart           []target      `json:"restart"`
+		Stop              []target      `json:"stop"`
+		Start             []target      `json:"start"`
+		RebuildFrom       []rebuild     `json:"rebuildFrom"`
+		Expose            []expose      `json:"expose"`
+		Reconfigure       *reconfigure  `json:"reconfigure"`
+		Reconfigures      []reconfigure `json:"reconfigures"`
+		Upgrade           struct {
+			ClusterVersionRef string    `json:"clusterVersionRef"`
+			Components        []upgrade `json:"components"`
+		} `json:"upgrade"`
 	} `json:"spec"`
 }
 
-// An entry is one component's part of a payload.
-type entry interface {
-	convert(path string) (model.ComponentOps, error)
-}
-
-type target struct {
-	ComponentName string `json:"componentName"`
-}
-
-func (t target) convert(string) (model.ComponentOps, error) {
-	return model.ComponentOps{Name: t.ComponentName}, nil
-}
-
-type horizontal struct {
-	ComponentName string `json:"componentName"`
-	Replicas      *int32 `json:"replicas"`
-	ScaleOut      *struct {
-		ReplicaChanges           int32    `json:"replicaChanges"`
-		OfflineInstancesToOnline []string `json:"offlineInstancesToOnline"`
-	} `json:"scaleOut"`
-	ScaleIn *struct {
-		ReplicaChanges           int32    `json:"replicaChanges"`
-		OnlineInstancesToOffline []string `json:"onlineInstancesToOffline"`
-	} `json:"scaleIn"`
-}
-
-func (h horizontal) convert(string) (model.ComponentOps, error) {
-	ops := model.ComponentOps{Name: h.ComponentName, Replicas: h.Replicas}
-	if out := h.ScaleOut; out != nil {
-		ops.ScaleOut = &model.Scale{By: out.ReplicaChanges, Instances: out.OfflineInstancesToOnline}
-	}
-	if in := h.ScaleIn; in != nil {
-		ops.ScaleIn = &model.Scale{By: in.ReplicaChanges, Instances: in.OnlineInstancesToOffline}
-	}
-	return ops, nil
-}
-
-type vertical struct {
-	ComponentName string `json:"componentName"`
-	resources
-}
-
-func (v vertical) convert(path string) (ops model.ComponentOps, err error) {
-	ops.Name = v.ComponentName
-	ops.Resources, err = v.resources.convert(path)
-	return ops, err
-}
-
-type rebuild struct {
-	ComponentName string `json:"componentName"`
-	InPlace       bool   `json:"inPlace"`
-	Instances     []struct {
-		Name string `json:"name"`
-	} `json:"instances"`
-}
-
-func (r rebuild) convert(string) (model.ComponentOps, error) {
-	ops := model.ComponentOps{Name: r.ComponentName, InPlace: r.InPlace}
-	for _, instance := range r.Instances {
-		ops.Instances = append(ops.Instances, instance.Name)
-	}
-	return ops, nil
-}
-
-type switchover struct {
-	ComponentName string `json:"componentName"`
-	InstanceName  string `json:"instanceName"`
-	CandidateName string `json:"candidateName"`
-	older         bool
-}
-
-// convert minds that instanceName is the pod to promote up to 0.9, and the pod to demote in 1.0.
-func (s switchover) convert(path string) (model.ComponentOps, error) {
-	switch {
-	case s.InstanceName == "":
-		return model.ComponentOps{}, fmt.Errorf("%s.instanceName: required", path)
-	case !s.older:
-		return model.ComponentOps{Name: s.ComponentName, From: s.InstanceName, To: s.CandidateName}, nil
-	case s.CandidateName != "":
-		return model.ComponentOps{}, fmt.Errorf("%s.candidateName: needs apiVersion operations.kubeblocks.io/v1alpha1", path)
-	}
-	return model.ComponentOps{Name: s.ComponentName, To: strings.TrimPrefix(s.InstanceName, "*")}, nil
-}
-
-type expansion struct {
-	ComponentName        string `json:"componentName"`
-	VolumeClaimTemplates []struct {
-		Name    corev1.ResourceName `json:"name"`
-		Storage json.RawMessage     `json:"storage"`
-	} `json:"volumeClaimTemplates"`
-}
-
-func (e expansion) convert(path string) (ops model.ComponentOps, err error) {
-	sizes := map[corev1.ResourceName]json.RawMessage{}
-	for _, template := range e.VolumeClaimTemplates {
-		sizes[template.Name] = template.Storage
-	}
-	ops.Name = e.ComponentName
-	ops.Volumes, err = quantities(path+".volumeClaimTemplates", sizes)
-	return ops, err
-}
+// requestPaths turns the model's field names back into the manifest's.
+var requestPaths = strings.NewReplacer(
+	".by:", ".replicaChanges:", "].resources.", "].", "].volumes", "].volumeClaimTemplates", "].to:", "].candidateName:",
+	"spec.version", "spec.upgrade.clusterVersionRef", "].version", "].serviceVersion", "].type", "].serviceType", "].role", "].roleSelector",
+)
 
 func entries[E entry](list []E) (all []entry) {
 	for _, e := range list {
@@ -156,9 +66,19 @@ func (r *request) convert() (*model.OpsRequest, error) {
 		Force:                       r.Spec.Force,
 		PreconditionDeadlineSeconds: cmp.Or(r.Spec.PreConditionDeadlineSeconds, r.Spec.TTLSecondsBeforeAbort),
 		TimeoutSeconds:              r.Spec.TimeoutSeconds,
+		Cancel:                      r.Spec.Cancel,
+	}
+	if ref := r.Spec.Upgrade.ClusterVersionRef; len(r.Spec.Upgrade.Components) == 0 {
+		spec.Version = cmp.Or(versionIn(ref), ref)
+	}
+	if r.Spec.Reconfigure != nil {
+		r.Spec.Reconfigures = append(r.Spec.Reconfigures, *r.Spec.Reconfigure)
 	}
 	for i := range r.Spec.Switchover {
 		r.Spec.Switchover[i].older = strings.HasPrefix(r.APIVersion, "apps.")
+	}
+	if slices.Contains([]model.OpsType{"Backup", "Restore", "Custom", "DataScript"}, spec.Type) {
+		return nil, notModelled("spec.type", string(spec.Type))
 	}
 	if spec.Cluster == "" {
 		return nil, errors.New("spec.clusterName: required")
@@ -178,6 +98,9 @@ func (r *request) convert() (*model.OpsRequest, error) {
 		{model.Stop, "spec.stop", entries(r.Spec.Stop)},
 		{model.Start, "spec.start", entries(r.Spec.Start)},
 		{model.RebuildInstance, "spec.rebuildFrom", entries(r.Spec.RebuildFrom)},
+		{model.Upgrade, "spec.upgrade.components", entries(r.Spec.Upgrade.Components)},
+		{model.Reconfiguring, "spec.reconfigures", entries(r.Spec.Reconfigures)},
+		{model.Expose, "spec.expose", entries(r.Spec.Expose)},
 	} {
 		if payload.typ != spec.Type {
 			if len(payload.entries) > 0 {
@@ -195,7 +118,7 @@ func (r *request) convert() (*model.OpsRequest, error) {
 		}
 	}
 	if err := cmp.Or(stray, spec.Validate()); err != nil {
-		return nil, errors.New(strings.NewReplacer("spec.components", own, ".by:", ".replicaChanges:", "].resources.", "].", "].volumes", "].volumeClaimTemplates", "].to:", "].candidateName:").Replace(err.Error()))
+		return nil, errors.New(requestPaths.Replace(strings.ReplaceAll(err.Error(), "spec.components", own)))
 	}
 	return &model.OpsRequest{ObjectMeta: meta, Spec: spec}, nil
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/driftsim/driftsim/engines"
 	"github.com/driftsim/driftsim/engines/internal/simulate"
 	"github.com/driftsim/driftsim/engines/internal/voters"
 )
@@ -42,7 +43,19 @@ func (g *group) server(p *peer) *server {
 	return nil
 }
 
-// quorum returns the voters that run, and how many of them a commit or an election needs.
+// connected returns the server that is the peer, if the leader reaches it.
+func (g *group) connected(p *peer) *server {
+	if s := g.server(p); s != nil && g.reaches(s) {
+		return s
+	}
+	return nil
+}
+
+func (g *group) reaches(s *server) bool {
+	return g.leader != nil && s.container.Side() == g.leader.container.Side()
+}
+
+// quorum returns the voters that can commit or elect together, and how many that takes.
 func (g *group) quorum() (up []*server, need int) {
 	voting := 0
 	for _, p := range g.peers {
@@ -53,7 +66,7 @@ func (g *group) quorum() (up []*server, need int) {
 			up = append(up, g.server(p))
 		}
 	}
-	return up, voters.Majority(voting)
+	return simulate.Together(up, g.leader, func(s *server) engines.Container { return s.container }), voters.Majority(voting)
 }
 
 func (g *group) quorate() bool {
@@ -67,7 +80,7 @@ func (g *group) working() bool { return g.leader != nil && g.quorate() }
 func (g *group) commit(subject, what string) {
 	g.index++
 	for _, p := range g.peers {
-		if s := g.server(p); s != nil && (!p.learner || s.data.index == g.index-1) {
+		if s := g.connected(p); s != nil && (!p.learner || s.data.index == g.index-1) {
 			g.replicate(p, s)
 		}
 	}
@@ -76,7 +89,7 @@ func (g *group) commit(subject, what string) {
 }
 
 func (g *group) replicate(p *peer, to *server) {
-	*to.data = data{password: g.leader.data.password, group: g, index: g.index, term: g.term, rows: g.rows, learner: p.learner}
+	*to.data = data{pod: to.pod, password: g.leader.data.password, group: g, index: g.index, term: g.term, rows: g.rows, learner: p.learner}
 }
 
 // review starts whatever the state of the group now calls for.
@@ -93,6 +106,7 @@ func (g *group) review() {
 		g.stepDown.Set(g, 2*electionTimeout, func() {
 			g.Changed(g.leader.pod, "stepped down")
 			g.depose()
+			g.review()
 		})
 	default:
 		g.stepDown.Cancel()
@@ -115,12 +129,12 @@ func (g *group) depose() {
 // catchUp sends the log to a member that is behind, or that has an empty disk.
 func (g *group) catchUp(p *peer) {
 	s := g.servers[p.address]
-	if s == nil || s.catchingUp || s.data.group != nil && (s.data.group != g || s.data.index == g.index) {
+	if s == nil || s.catchingUp || !g.reaches(s) || s.data.group != nil && (s.data.group != g || s.data.index == g.index) {
 		return
 	}
 	s.catchingUp = true
-	s.container.After(simulate.Between(g, time.Second, 6*time.Second), func() {
-		if s.catchingUp = false; g.working() && slices.Contains(g.peers, p) {
+	s.container.After(simulate.Between(g, time.Second, 6*time.Second)+s.container.Lag(), func() {
+		if s.catchingUp = false; g.working() && g.reaches(s) && slices.Contains(g.peers, p) {
 			g.replicate(p, s)
 			g.Changed(s.pod, "caught up")
 			g.review()
@@ -131,7 +145,7 @@ func (g *group) catchUp(p *peer) {
 // change runs one of dbms_consensus' procedures, which has been sent to the working leader.
 func (g *group) change(procedure, address string) error {
 	p := g.peerAt(address)
-	current := p != nil && g.server(p) != nil && g.server(p).data.index == g.index
+	current := p != nil && g.connected(p) != nil && g.server(p).data.index == g.index
 	switch {
 	case procedure == "add_learner" && p == nil:
 		g.lastID++

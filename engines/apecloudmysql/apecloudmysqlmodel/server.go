@@ -2,8 +2,8 @@
 // observe it. It follows the tables and procedures that KubeBlocks uses, and has
 // not been run against a server; the texts of its refusals are ours.
 //
-// It leaves out election weights, log purging, replication lag, loggers, and a
-// first start with more than one member.
+// It leaves out election weights, log purging, loggers, and a first
+// start with more than one member.
 package apecloudmysqlmodel
 
 import (
@@ -47,26 +47,23 @@ type server struct {
 	container    engines.Container
 	pod, address string
 	data         *data // nil until it is up
+	parameters   map[string]string
 	catchingUp   bool
 }
 
 // data is what a server keeps on its disk.
 type data struct {
-	password string
-	group    *group // nil for a learner that no leader has reached
-	index    int    // of its last log entry
-	term     int
-	rows     int
-	learner  bool
+	pod, password string
+	group         *group // nil for a learner that no leader has reached
+	index         int    // of its last log entry
+	term          int
+	rows          int
+	learner       bool
 }
 
 func (s *simulation) Launch(c engines.Container) engines.Process {
-	options := map[string]string{}
-	for _, word := range c.Command() {
-		option, value, _ := strings.Cut(word, "=")
-		options[option] = value
-	}
-	address, _, _ := strings.Cut(options["--cluster-info"], "@")
+	options := simulate.Options(c.Command())
+	address, _, _ := strings.Cut(options["cluster-info"], "@")
 	if address == "" {
 		return nil
 	}
@@ -77,9 +74,9 @@ func (s *simulation) Launch(c engines.Container) engines.Process {
 		d = &deployment{World: s.world, namespace: pod.Namespace, name: name, service: name + "-" + pod.Labels[model.LabelComponent], servers: map[string]*server{}}
 		s.deployments = append(s.deployments, d)
 	}
-	srv := &server{deployment: d, container: c, pod: pod.Name, address: address}
+	srv := &server{deployment: d, container: c, pod: pod.Name, address: address, parameters: simulate.Parameters(c, "/etc/mysql/conf.d/my.cnf")}
 	c.After(simulate.Between(d, 4*time.Second, 10*time.Second), func() {
-		srv.start(c.Disk(cmp.Or(options["--datadir"], "/var/lib/mysql")), options["--cluster-learner-node"] == "ON")
+		srv.start(c.Disk(cmp.Or(options["datadir"], "/var/lib/mysql")), options["cluster-learner-node"] == "ON")
 	})
 	return srv
 }
@@ -88,9 +85,17 @@ func (s *simulation) find(namespace, name string) *deployment {
 	return simulate.First(s.deployments, func(d *deployment) bool { return d.namespace == namespace && d.name == name })
 }
 
+func (s *simulation) Review() {
+	for _, d := range s.deployments {
+		for _, g := range d.groups {
+			g.review()
+		}
+	}
+}
+
 func (s *server) start(disk *engines.Disk, learner bool) {
 	if s.data, _ = disk.State.(*data); s.data == nil {
-		s.data = &data{password: s.container.Getenv("MYSQL_ROOT_PASSWORD"), learner: learner}
+		s.data = &data{pod: s.pod, password: s.container.Getenv("MYSQL_ROOT_PASSWORD"), learner: learner}
 		if disk.State = s.data; !learner {
 			s.data.group = &group{deployment: s.deployment, id: len(s.groups) + 1, peers: []*peer{{address: s.address, id: 1}}, lastID: 1}
 			s.groups = append(s.groups, s.data.group)

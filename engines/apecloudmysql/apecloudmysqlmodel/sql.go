@@ -2,7 +2,6 @@ package apecloudmysqlmodel
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -16,8 +15,11 @@ func refuse(format string, args ...any) error {
 }
 
 var (
-	selection = regexp.MustCompile(`(?is)^\s*SELECT\s+(.+?)\s+FROM\s+information_schema\.wesql_cluster_(local|health)\s*;?\s*$`)
-	procedure = regexp.MustCompile(`(?is)^\s*CALL\s+dbms_consensus\.(add_learner|upgrade_learner|downgrade_follower|drop_learner|change_leader)\s*\(\s*['"]([^'"]*)['"]\s*\)\s*;?\s*$`)
+	grammar = simulate.NewGrammar(
+		simulate.Query(`SELECT (.+?) FROM information_schema\.wesql_cluster_local`, func(s *server, args []string) (engines.Rows, error) { return project(s.local(), args[0]) }),
+		simulate.Query(`SELECT (.+?) FROM information_schema\.wesql_cluster_health`, func(s *server, args []string) (engines.Rows, error) { return project(s.health(), args[0]) }),
+		simulate.Command(`CALL dbms_consensus\.(add_learner|upgrade_learner|downgrade_follower|drop_learner|change_leader)~\(~<string>~\)`, (*server).call),
+	)
 
 	localColumns  = strings.Fields("SERVER_ID CURRENT_TERM CURRENT_LEADER LAST_LOG_INDEX ROLE SERVER_READY_FOR_RW")
 	healthColumns = strings.Fields("SERVER_ID IP_PORT ROLE CONNECTED LOG_DELAY_NUM")
@@ -31,20 +33,18 @@ func (s *server) Connect(port int, user, password string) (engines.Session, erro
 }
 
 func (s *server) execute(statement string) (engines.Rows, error) {
-	if match := selection.FindStringSubmatch(statement); match != nil {
-		if strings.EqualFold(match[2], "local") {
-			return project(s.local(), match[1])
-		}
-		return project(s.health(), match[1])
-	}
-	if match := procedure.FindStringSubmatch(statement); match != nil {
-		g, err := s.lead()
-		if err == nil {
-			err = g.change(strings.ToLower(match[1]), match[2])
-		}
-		return engines.Rows{}, err
+	if run, ok := grammar.Parse(statement); ok {
+		return run(s)
 	}
 	return engines.Rows{}, simulate.SQLError(1064, "42000", "the ApeCloud MySQL model does not know the statement %q", statement)
+}
+
+func (s *server) call(args []string) error {
+	g, err := s.lead()
+	if err != nil {
+		return err
+	}
+	return g.change(strings.ToLower(args[0]), simulate.Unquote(args[1]))
 }
 
 // lead returns the group, if this server can commit to it.
@@ -81,7 +81,7 @@ func (s *server) health() engines.Rows {
 	}
 	for _, p := range g.peers {
 		connected, behind := "NO", g.index
-		if member := g.server(p); member != nil {
+		if member := g.connected(p); member != nil {
 			connected, behind = "YES", g.index-member.data.index
 		}
 		rows.Values = append(rows.Values, []string{strconv.Itoa(p.id), p.address, g.roleOf(p), connected, strconv.Itoa(behind)})

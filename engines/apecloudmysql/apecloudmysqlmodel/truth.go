@@ -84,11 +84,12 @@ func (s *simulation) Databases() []model.Database {
 func (g *group) members() (sorted []model.Member) {
 	members := map[string]model.Member{}
 	for _, p := range g.peers {
-		members[p.address] = model.Member{Pod: podAt(p.address), Role: strings.ToLower(g.roleOf(p)), Registered: true, Alive: g.server(p) != nil}
+		members[p.address] = model.Member{Pod: podAt(p.address), Role: strings.ToLower(g.roleOf(p)), Registered: true, Alive: g.server(p) != nil && (g.leader == nil || g.connected(p) != nil)}
 	}
 	for address, s := range g.servers {
 		m := members[address]
 		m.Pod, m.Role, m.Running, m.Writable = s.pod, strings.ToLower(s.role()), true, s.leads() && s.data.group.working()
+		m.Version, m.Parameters = simulate.Version(s.container), s.parameters
 		if s.data.group != nil {
 			m.ClusterID = strconv.Itoa(s.data.group.id)
 		}
@@ -108,6 +109,13 @@ func (g *group) log() model.Group {
 			log.Members = append(log.Members, podAt(p.address))
 		}
 	}
+	voting := 0
+	for _, disk := range g.disks {
+		if d, _ := disk.State.(*data); d != nil && d.group == g && slices.Contains(log.Members, d.pod) {
+			voting++
+		}
+	}
+	log.Stranded = voting < need
 	for _, s := range up {
 		log.Up = append(log.Up, s.pod)
 	}

@@ -60,6 +60,30 @@ func Elect[T any](w engines.World, candidates []T, position func(T) int) T {
 	return candidates[w.Rand().IntN(len(candidates))]
 }
 
+// Together returns the voters that can reach each other: those on the leader's
+// side of any partition or, with no leader, on the side that has the most.
+func Together[T any](voters []*T, leader *T, container func(*T) engines.Container) []*T {
+	side, most := "", 0
+	if leader != nil {
+		side, most = container(leader).Side(), len(voters)
+	}
+	for _, v := range voters {
+		if most >= len(voters) {
+			break
+		}
+		own, n := container(v).Side(), 0
+		for _, other := range voters {
+			if container(other).Side() == own {
+				n++
+			}
+		}
+		if n > most {
+			side, most = own, n
+		}
+	}
+	return slices.DeleteFunc(voters, func(v *T) bool { return container(v).Side() != side })
+}
+
 // SQLError returns an error as go-sql-driver/mysql reports it.
 func SQLError(number uint16, state, format string, args ...any) error {
 	return &mysql.MySQLError{Number: number, SQLState: [5]byte([]byte(state)), Message: fmt.Sprintf(format, args...)}

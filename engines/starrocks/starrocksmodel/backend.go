@@ -8,7 +8,7 @@ import (
 	"github.com/driftsim/driftsim/engines/internal/simulate"
 )
 
-// A backend is the process of one BE container.
+// A backend is the process of one BE or CN container.
 type backend struct {
 	node
 	disk *engines.Disk
@@ -20,14 +20,14 @@ type storage struct {
 	versions map[int]int // of each tablet that it has, by id
 }
 
-// launchBackend follows be_entrypoint.sh, which registers the backend at every
-// start. So none can start while the frontends have no leader.
+// launchBackend follows be_entrypoint.sh and cn_entrypoint.sh, which register the
+// node at every start. So none can start while the frontends have no leader.
 func launchBackend(n node) *backend {
-	be := &backend{node: n, disk: n.container.Disk("/opt/starrocks/be/storage")}
+	be := &backend{node: n, disk: n.container.Disk("/opt/starrocks/" + n.kind + "/storage")}
 	be.begin(func() {
 		be.poll(func(c *cluster, waited time.Duration) bool {
 			if c != nil {
-				_ = c.addBackends([]endpoint{{be.address, heartbeatPort}}) // the script ignores errors too
+				_ = c.addBackends([]endpoint{{be.address, heartbeatPort}}, be.kind == "cn") // the script ignores errors too
 				be.container.After(simulate.Between(be, 2*time.Second, 5*time.Second), be.start)
 			} else if waited >= 60*time.Second {
 				be.container.Exit(1, "Time out, abort!")
@@ -57,6 +57,24 @@ func (be *backend) Listens(port int) bool {
 
 func (be *backend) Connect(int, string, string) (engines.Session, error) {
 	return nil, errors.New("a StarRocks backend does not speak the MySQL protocol")
+}
+
+// Terminate follows the trap in cn_entrypoint.sh: once a compute node has stopped, it drops itself.
+func (be *backend) Terminate() {
+	if be.kind != "cn" {
+		be.node.Terminate()
+		return
+	}
+	be.container.After(simulate.Between(be, time.Second, 4*time.Second), func() {
+		be.Exited()
+		be.poll(func(c *cluster, _ time.Duration) bool {
+			if c != nil {
+				_ = c.dropComputeNodes([]endpoint{{be.address, heartbeatPort}}) // the script only asks that it be gone
+				be.container.Exit(143, "")
+			}
+			return c != nil
+		})
+	})
 }
 
 func (be *backend) Exited() {

@@ -18,6 +18,8 @@ type cluster struct {
 	id       int
 	password string
 	lastID   int
+	// sharedData is run_mode, which is fixed at founding. Tablets are then in object storage, and have no replicas.
+	sharedData bool
 
 	frontends []*frontendEntry
 	backends  []*backendEntry
@@ -54,7 +56,7 @@ func (f *frontendEntry) votes() bool { return !f.observer && f.joined && !f.unst
 
 // found makes a cluster of one.
 func (fe *frontend) found() *cluster {
-	c := &cluster{deployment: fe.deployment, id: 1 + fe.Rand().IntN(1<<31-1), lastID: 10000}
+	c := &cluster{deployment: fe.deployment, id: 1 + fe.Rand().IntN(1<<31-1), lastID: 10000, sharedData: fe.parameters["run_mode"] == "shared_data"}
 	c.frontends = []*frontendEntry{{membership: newMembership(fe.address, editLogPort, false), joined: true}}
 	c.statisticsDue = time.Now().Add(statisticsDelay)
 	fe.clusters = append(fe.clusters, c)
@@ -63,6 +65,19 @@ func (fe *frontend) found() *cluster {
 
 func newMembership(host string, port int, observer bool) membership {
 	return membership{fmt.Sprintf("%s_%d_%d", host, port, time.Now().UnixMilli()), host, port, observer}
+}
+
+func (c *cluster) setPassword(password string) {
+	c.password = password
+	c.commit("root", "has a new password")
+}
+
+// reaches reports whether a node is on the leader's side of any partition.
+func (c *cluster) reaches(n *node) bool {
+	if c.leader == nil {
+		return n.container.Side() == ""
+	}
+	return n.container.Side() == c.leader.container.Side()
 }
 
 func (c *cluster) nextID() int {

@@ -19,6 +19,7 @@ type frontend struct {
 	// ready means that its ports are open. They stay open whatever happens next.
 	ready      bool
 	catchingUp bool
+	onReady    func() // a hook that waits for that
 }
 
 // meta is what a frontend keeps on its disk.
@@ -81,7 +82,7 @@ func (fe *frontend) boot(helper string) {
 
 // askHelper goes on for ever, until the helper has heard that this node was added.
 func (fe *frontend) askHelper(helper string) {
-	if peer, err := fe.reach(helper, feHTTPPort); err == nil {
+	if peer, err := asFrontend(fe.container.Dial(helper, feHTTPPort)); err == nil {
 		if i := slices.IndexFunc(peer.meta.view, func(m membership) bool { return m.host == fe.address }); i >= 0 {
 			fe.open(&meta{cluster: peer.meta.cluster, name: peer.meta.view[i].name})
 			return
@@ -91,8 +92,8 @@ func (fe *frontend) askHelper(helper string) {
 }
 
 func (fe *frontend) open(m *meta) {
-	if fe.disk.State == nil {
-		fe.disk.State, m.cluster.metaDisks = m, append(m.cluster.metaDisks, fe.disk)
+	if fe.disk.State = m; !slices.Contains(m.cluster.metaDisks, fe.disk) {
+		m.cluster.metaDisks = append(m.cluster.metaDisks, fe.disk)
 	}
 	fe.meta, fe.frontends[fe.address] = m, fe
 	fe.Changed(fe.pod, "opened its journal")
@@ -102,7 +103,9 @@ func (fe *frontend) open(m *meta) {
 func (fe *frontend) serve() {
 	if !fe.ready {
 		fe.ready = true
-		fe.container.Changed()
+		if fe.container.Changed(); fe.onReady != nil {
+			fe.container.After(time.Second, fe.onReady)
+		}
 	}
 }
 
@@ -123,17 +126,38 @@ func (fe *frontend) Exited() {
 	fe.review()
 }
 
-// Exec adds BDB JE's DbGroupAdmin -transferMaster to the commands of any node.
+// Exec adds two commands to those of any node: BDB JE's DbGroupAdmin, and the hook of KubeBlocks' add-on.
 func (fe *frontend) Exec(command []string, done func(string, error)) {
-	if !slices.Contains(command, "-transferMaster") {
+	switch {
+	case slices.Contains(command, "-transferMaster"):
+		c, err := fe.forward()
+		if err == nil {
+			err = c.transfer(strings.Split(flagValue(command, "-force"), ","))
+		}
+		fe.container.After(time.Second, func() { done("", err) })
+	case slices.ContainsFunc(command, func(word string) bool { return strings.HasSuffix(word, "fe-post-start.sh") }):
+		fe.postStart(func() { done("", nil) })
+	default:
 		fe.node.Exec(command, done)
+	}
+}
+
+// postStart follows fe-post-start.sh: on ordinal 0 it waits without limit for
+// the frontend to answer, and sets root's password if that is still empty.
+func (fe *frontend) postStart(done func()) {
+	if !strings.HasSuffix(fe.pod, "-0") {
+		done()
 		return
 	}
-	c, err := fe.forward()
-	if err == nil {
-		err = c.transfer(strings.Split(flagValue(command, "-force"), ","))
+	fe.onReady = func() {
+		if c, err := fe.forward(); err == nil && c.password == "" {
+			c.setPassword(fe.container.Getenv("MYSQL_PWD"))
+		}
+		done()
 	}
-	fe.container.After(time.Second, func() { done("", err) })
+	if fe.ready {
+		fe.onReady()
+	}
 }
 
 func (fe *frontend) authenticate(user, password string) error {
@@ -147,7 +171,7 @@ func (fe *frontend) forward() (*cluster, error) {
 	case fe.meta == nil:
 	case fe.meta.cluster.frontendNamed(fe.meta.name) == nil:
 		return nil, refuse("Internal error processing forward")
-	case fe.meta.cluster.working():
+	case fe.meta.cluster.working() && fe.meta.cluster.reaches(&fe.node):
 		return fe.meta.cluster, nil
 	}
 	return nil, engines.ErrNoAnswer

@@ -12,6 +12,7 @@ const (
 	heartbeatRetries = 3                 // heartbeat_retry_times
 	downTolerance    = 900 * time.Second // tablet_sched_be_down_tolerate_time_s
 	refusedHeartbeat = "java.net.ConnectException: Connection refused (Connection refused)"
+	lostHeartbeat    = "java.net.SocketTimeoutException: connect timed out"
 )
 
 // daemons are the leader's periodic jobs.
@@ -23,8 +24,10 @@ type daemons struct {
 // wakeDaemons gives each a round. It goes on for as long as it finds work.
 func (c *cluster) wakeDaemons() {
 	c.heartbeats.AtTick(c, heartbeatPeriod, c.asLeader(c.heartbeat))
-	c.checker.AtTick(c, checkerPeriod, c.asLeader(c.checkTablets))
-	c.reaper.AtTick(c, reaperPeriod, c.asLeader(c.dropDrained))
+	if !c.sharedData {
+		c.checker.AtTick(c, checkerPeriod, c.asLeader(c.checkTablets))
+		c.reaper.AtTick(c, reaperPeriod, c.asLeader(c.dropDrained))
+	}
 	if c.table(statisticsDatabase, statisticsTable) == nil {
 		c.statistics.Set(c, max(time.Until(c.statisticsDue), heartbeatPeriod), c.asLeader(c.createStatistics))
 	}
@@ -46,6 +49,7 @@ type liveness struct {
 	problem   string
 	seenAt    time.Time // zero until the first answer
 	startedAt time.Time
+	version   string
 }
 
 // record follows ComputeNode.handleHbResponse: one answer revives a node, and
@@ -53,7 +57,7 @@ type liveness struct {
 func (l *liveness) record(answered *node, problem string) (changed bool) {
 	was := l.alive
 	if answered != nil {
-		*l = liveness{alive: true, seenAt: time.Now(), startedAt: answered.startedAt}
+		*l = liveness{alive: true, seenAt: time.Now(), startedAt: answered.startedAt, version: simulate.Version(answered.container)}
 	} else if l.misses++; l.misses > heartbeatRetries || !l.alive {
 		l.alive, l.problem = false, problem
 	}
@@ -74,12 +78,12 @@ func (c *cluster) heartbeat() {
 	}
 	for _, b := range c.backends {
 		if b.record(c.probeBackend(b)) {
-			if b.tolerance.Cancel(); !b.alive {
+			if b.tolerance.Cancel(); !b.alive && !b.compute {
 				b.tolerance.Set(c, downTolerance, c.review)
 			}
 			c.commit(c.podAt(b.host), "Alive="+strconv.FormatBool(b.alive))
 		}
-		if be := c.serving(b); be != nil && be != b.contacted {
+		if be := c.serving(b); be != nil && be != b.contacted && !b.compute {
 			b.contacted = be
 			c.report(b)
 		}
@@ -95,6 +99,8 @@ func (c *cluster) probeFrontend(f *frontendEntry) (*node, string) {
 	switch fe := c.deployment.frontends[f.host]; {
 	case fe == nil || !fe.ready:
 		return nil, refusedHeartbeat
+	case !c.reaches(&fe.node):
+		return nil, lostHeartbeat
 	case fe.meta.cluster != c:
 		return nil, "invalid cluster id: " + strconv.Itoa(fe.meta.cluster.id)
 	default:
@@ -107,6 +113,9 @@ func (c *cluster) probeBackend(b *backendEntry) (*node, string) {
 	be := c.deployment.backends[b.host]
 	if be == nil || b.port != heartbeatPort {
 		return nil, refusedHeartbeat
+	}
+	if !c.reaches(&be.node) {
+		return nil, lostHeartbeat
 	}
 	if be.disk.State == nil {
 		be.disk.State, c.storageDisks = &storage{cluster: c, versions: map[int]int{}}, append(c.storageDisks, be.disk)

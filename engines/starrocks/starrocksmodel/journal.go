@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/driftsim/driftsim/engines"
 	"github.com/driftsim/driftsim/engines/internal/simulate"
 	"github.com/driftsim/driftsim/engines/internal/voters"
 )
@@ -21,23 +22,23 @@ type journal struct {
 	abdication   simulate.Alarm
 }
 
-// quorum counts the voters that run, and how many a commit or an election
-// needs. A dead voter counts until it is dropped.
-func (c *cluster) quorum() (up, need int) {
+// quorum returns the voters that can commit or elect together, and how many
+// that takes. A dead voter counts until it is dropped.
+func (c *cluster) quorum() (up []*frontend, need int) {
 	voting := 0
 	for _, f := range c.frontends {
 		if f.votes() {
 			if voting++; c.process(f) != nil {
-				up++
+				up = append(up, c.process(f))
 			}
 		}
 	}
-	return up, voters.Majority(voting)
+	return simulate.Together(up, c.leader, func(fe *frontend) engines.Container { return fe.container }), voters.Majority(voting)
 }
 
 func (c *cluster) quorate() bool {
 	up, need := c.quorum()
-	return up >= need
+	return len(up) >= need
 }
 
 // working reports whether the cluster can commit.
@@ -51,7 +52,7 @@ func (c *cluster) commit(subject, what string) {
 		view[i] = f.membership
 	}
 	for _, f := range c.frontends {
-		if fe := c.process(f); fe != nil && (f.votes() || fe.ready) {
+		if fe := c.process(f); fe != nil && c.reaches(&fe.node) && (f.votes() || fe.ready) {
 			fe.meta.position, fe.meta.view = c.position, view
 		}
 	}
@@ -81,12 +82,7 @@ func (c *cluster) review() {
 }
 
 func (c *cluster) elect() {
-	var up []*frontend
-	for _, f := range c.frontends {
-		if fe := c.process(f); fe != nil && f.votes() {
-			up = append(up, fe)
-		}
-	}
+	up, _ := c.quorum()
 	c.crown(simulate.Elect(c, up, func(fe *frontend) int { return fe.meta.position }))
 }
 
@@ -108,26 +104,27 @@ func (c *cluster) depose() {
 // transfer hands the lead to the first of the named voters that runs. A leader
 // that loses its role exits (StateChangeExecutor).
 func (c *cluster) transfer(names []string) error {
-	f := simulate.First(c.frontends, func(f *frontendEntry) bool { return slices.Contains(names, f.name) && f.votes() && c.process(f) != nil })
-	if f == nil {
+	up, _ := c.quorum()
+	next := simulate.First(up, func(fe *frontend) bool { return slices.Contains(names, fe.meta.name) })
+	if next == nil {
 		return errors.New("MasterTransferFailureException: no candidate became current")
 	}
-	if next := c.process(f); next != c.leader {
+	if next != c.leader {
 		c.leader.container.Exit(255, "transfer FE type from LEADER to UNKNOWN. exit")
 		c.crown(next)
 	}
 	return nil
 }
 
-// catchUp replays the journal on a frontend that has just started. Only then do its ports open.
+// catchUp replays the journal on a frontend that was cut off or has just started. Only then do its ports open.
 func (c *cluster) catchUp(f *frontendEntry) {
 	fe := c.process(f)
-	if fe == nil || fe.ready || fe.catchingUp {
+	if fe == nil || fe.ready && fe.meta.position == c.position || fe.catchingUp || !c.reaches(&fe.node) {
 		return
 	}
 	fe.catchingUp = true
-	fe.container.After(simulate.Between(c, time.Second, 6*time.Second), func() {
-		if fe.catchingUp = false; c.working() && slices.Contains(c.frontends, f) {
+	fe.container.After(simulate.Between(c, time.Second, 6*time.Second)+fe.container.Lag(), func() {
+		if fe.catchingUp = false; c.working() && c.reaches(&fe.node) && slices.Contains(c.frontends, f) {
 			f.joined = true
 			fe.serve()
 			c.commit(fe.pod, "caught up")

@@ -15,10 +15,12 @@ import (
 // A node is what a frontend's process and a backend's have in common.
 type node struct {
 	*deployment
-	container engines.Container
-	pod       string
-	address   string // set once the shell has started
-	startedAt time.Time
+	container  engines.Container
+	pod        string
+	kind       string // fe, be or cn
+	parameters map[string]string
+	address    string // set once the shell has started
+	startedAt  time.Time
 }
 
 // begin runs the container's shell.
@@ -40,7 +42,7 @@ func (n *node) poll(try func(leader *cluster, waited time.Duration) (done bool))
 	var again func()
 	again = func() {
 		var c *cluster
-		fe, err := n.reach(n.service, queryPort)
+		fe, err := asFrontend(n.container.Dial(n.service, queryPort))
 		if err == nil {
 			err = fe.authenticate("root", n.container.Getenv("MYSQL_PWD"))
 		}
@@ -57,16 +59,11 @@ func (n *node) poll(try func(leader *cluster, waited time.Duration) (done bool))
 	again()
 }
 
-// reach dials a frontend.
-func (d *deployment) reach(host string, port int) (*frontend, error) {
-	process, err := d.Dial(d.namespace, host, port)
-	if err != nil {
-		return nil, err
+func asFrontend(process engines.Process, err error) (*frontend, error) {
+	if fe, ok := process.(*frontend); ok || err != nil {
+		return fe, err
 	}
-	if fe, ok := process.(*frontend); ok {
-		return fe, nil
-	}
-	return nil, fmt.Errorf("%s is not a frontend", host)
+	return nil, errors.New("what answers there is not a frontend")
 }
 
 // Terminate exits as the JVM does on SIGTERM.
@@ -77,7 +74,7 @@ func (n *node) Terminate() {
 // Exec knows the images' stop scripts, which drop, drain and transfer nothing.
 func (n *node) Exec(command []string, done func(string, error)) {
 	for word := range strings.FieldsSeq(strings.Join(command, " ")) {
-		if slices.Contains([]string{"fe_prestop.sh", "be_prestop.sh", "stop_fe.sh", "stop_be.sh"}, path.Base(word)) {
+		if slices.Contains([]string{"fe_prestop.sh", "be_prestop.sh", "cn_prestop.sh", "stop_fe.sh", "stop_be.sh", "stop_cn.sh"}, path.Base(word)) {
 			n.Terminate() // the script waits for the process, and so ends with the container
 			return
 		}

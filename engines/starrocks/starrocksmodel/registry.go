@@ -19,6 +19,7 @@ type backendEntry struct {
 	endpoint
 	liveness
 	id             int
+	compute        bool
 	decommissioned bool
 	dropped        bool
 	replicas       int
@@ -28,11 +29,11 @@ type backendEntry struct {
 	tolerance simulate.Alarm
 }
 
-func (b *backendEntry) available() bool { return b.alive && !b.decommissioned }
+func (b *backendEntry) available() bool { return b.alive && !b.decommissioned && !b.compute }
 
 // serving returns the running backend behind an entry, or nil.
 func (c *cluster) serving(b *backendEntry) *backend {
-	if be := c.deployment.backends[b.host]; be != nil && !b.dropped && be.storage() != nil && be.storage().cluster == c {
+	if be := c.deployment.backends[b.host]; be != nil && !b.dropped && be.storage() != nil && be.storage().cluster == c && c.reaches(&be.node) {
 		return be
 	}
 	return nil
@@ -47,10 +48,10 @@ func (c *cluster) availableBackends() []*backendEntry {
 }
 
 // lookUp finds every backend of a statement before it acts on any.
-func (c *cluster) lookUp(endpoints []endpoint, unknown string) ([]*backendEntry, error) {
+func (c *cluster) lookUp(endpoints []endpoint, compute bool, unknown string) ([]*backendEntry, error) {
 	entries := make([]*backendEntry, len(endpoints))
 	for i, at := range endpoints {
-		if entries[i] = c.backendAt(at); entries[i] == nil {
+		if entries[i] = c.backendAt(at); entries[i] == nil || entries[i].compute != compute {
 			return nil, refuse(unknown, at.host, at.port)
 		}
 	}
@@ -58,15 +59,18 @@ func (c *cluster) lookUp(endpoints []endpoint, unknown string) ([]*backendEntry,
 }
 
 // addBackends follows SystemInfoService.addBackends. It contacts nobody.
-func (c *cluster) addBackends(endpoints []endpoint) error {
+func (c *cluster) addBackends(endpoints []endpoint, compute bool) error {
 	for i, at := range endpoints {
+		if b := c.backendAt(at); b != nil && b.compute {
+			return refuse("Compute node already exists with same host %s and port %d", at.host, at.port)
+		}
 		if c.backendAt(at) != nil || slices.Contains(endpoints[:i], at) {
 			return refuse("Backend already exists with same host %s and port %d", at.host, at.port)
 		}
 	}
 	for _, at := range endpoints {
-		c.backends = append(c.backends, &backendEntry{endpoint: at, id: c.nextID()})
-		c.commit(c.podAt(at.host), "added as BACKEND")
+		c.backends = append(c.backends, &backendEntry{endpoint: at, id: c.nextID(), compute: compute})
+		c.commit(c.podAt(at.host), "added")
 	}
 	return nil
 }
@@ -74,7 +78,7 @@ func (c *cluster) addBackends(endpoints []endpoint) error {
 // dropBackends follows SystemInfoService.dropBackend. It moves no data, and its
 // guard lets the last good copy of a table with more than one replica go.
 func (c *cluster) dropBackends(endpoints []endpoint, force bool) error {
-	entries, err := c.lookUp(endpoints, "backend does not exists[%s:%d]")
+	entries, err := c.lookUp(endpoints, false, "backend does not exists[%s:%d]")
 	for _, b := range entries {
 		lone := simulate.First(c.tables, func(t *table) bool {
 			return t.copies == 1 && slices.ContainsFunc(t.tablets, func(t *tablet) bool { return t.on(b) != nil })
@@ -83,6 +87,15 @@ func (c *cluster) dropBackends(endpoints []endpoint, force bool) error {
 			return refuse("Tables such as [%v] on the backend[%s:%d] have only one replica. To avoid data loss, please change the replication_num of [%v] to three. "+
 				"ALTER SYSTEM DROP BACKEND <backends> FORCE can be used to forcibly drop the backend. ", lone, b.host, b.port, lone)
 		}
+		c.drop(b)
+	}
+	return err
+}
+
+// dropComputeNodes follows SystemInfoService.dropComputeNode, which has no guard: they hold no data.
+func (c *cluster) dropComputeNodes(endpoints []endpoint) error {
+	entries, err := c.lookUp(endpoints, true, "compute node does not exists[%s:%d]")
+	for _, b := range entries {
 		c.drop(b)
 	}
 	return err
@@ -98,7 +111,7 @@ func (c *cluster) drop(b *backendEntry) {
 
 // decommission follows SystemHandler.checkDecommission, and then only sets a flag.
 func (c *cluster) decommission(endpoints []endpoint) error {
-	entries, err := c.lookUp(endpoints, "Backend does not exist[%s:%d]")
+	entries, err := c.lookUp(endpoints, false, "Backend does not exist[%s:%d]")
 	entries = slices.DeleteFunc(entries, func(b *backendEntry) bool { return b.decommissioned })
 	if len(entries) == 0 {
 		return err
@@ -115,7 +128,7 @@ func (c *cluster) decommission(endpoints []endpoint) error {
 }
 
 func (c *cluster) cancelDecommission(endpoints []endpoint) error {
-	entries, err := c.lookUp(endpoints, "Backend does not exist[%s:%d]")
+	entries, err := c.lookUp(endpoints, false, "Backend does not exist[%s:%d]")
 	for _, b := range entries {
 		if b.decommissioned {
 			b.decommissioned = false

@@ -138,7 +138,7 @@ func (s *scheduler) clone(t *tablet, to *backendEntry, replaces *replica) {
 		s.load[to]++
 	}
 	target := s.serving(to)
-	s.After(simulate.Between(s, 2*time.Second, 8*time.Second), func() {
+	s.After(simulate.Between(s, 2*time.Second, 8*time.Second)+target.container.Lag(), func() {
 		if t.cloning = false; !s.working() || !s.hasSource(t) || s.serving(to) != target {
 			return
 		}

@@ -2,12 +2,14 @@ package starrocksmodel
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/driftsim/driftsim/engines"
+	"github.com/driftsim/driftsim/engines/internal/simulate"
 )
 
 // The columns are those of 3.3.0. Sizes and loads are not modelled, and read as zero.
@@ -17,6 +19,8 @@ var (
 	backendColumns = strings.Fields(`BackendId IP HeartbeatPort BePort HttpPort BrpcPort LastStartTime LastHeartbeat Alive
 		SystemDecommissioned ClusterDecommissioned TabletNum DataUsedCapacity AvailCapacity TotalCapacity UsedPct MaxDiskUsedPct
 		ErrMsg Version Status DataTotalCapacity DataUsedPct CpuCores NumRunningQueries MemUsedPct CpuUsedPct DataCacheMetrics Location`)
+	computeColumns = strings.Fields(`ComputeNodeId IP HeartbeatPort BePort HttpPort BrpcPort LastStartTime LastHeartbeat Alive
+		SystemDecommissioned ClusterDecommissioned ErrMsg Version CpuCores NumRunningQueries MemUsedPct CpuUsedPct HasStoragePath`)
 	partitionColumns = strings.Fields(`PartitionId PartitionName VisibleVersion VisibleVersionTime VisibleVersionHash State PartitionKey
 		Range DistributionKey Buckets ReplicationNum StorageMedium CooldownTime LastConsistencyCheckTime DataSize IsInMemory RowCount`)
 	statisticColumns = strings.Fields(`DbId DbName TableNum PartitionNum IndexNum TabletNum ReplicaNum UnhealthyTabletNum
@@ -24,8 +28,6 @@ var (
 	replicaColumns = strings.Fields(`TabletId ReplicaId BackendId Version LastFailedVersion LastSuccessVersion CommittedVersion
 		SchemaHash VersionNum IsBad IsSetBadForce State Status`)
 )
-
-const version = "3.3.0-19a3f66"
 
 var itoa, btoa = strconv.Itoa, strconv.FormatBool
 
@@ -73,25 +75,46 @@ func showOwnFrontends(self *frontend, c *cluster, _ []string) (engines.Rows, err
 		}
 		rows.Values = append(rows.Values, []string{
 			f.name, f.host, itoa(f.port), itoa(feHTTPPort), f.seen(itoa(queryPort), "0"), f.seen(itoa(feRPCPort), "0"),
-			shown, itoa(c.id), btoa(f.joined), btoa(alive), itoa(position), f.lastHeartbeat(), btoa(!f.observer), f.problem, started, f.seen(version, "NULL"),
+			shown, itoa(c.id), btoa(f.joined), btoa(alive), itoa(position), f.lastHeartbeat(), btoa(!f.observer), f.problem, started, f.seen(f.version, "NULL"),
 		})
 	}
 	return rows, nil
 }
 
-// showBackends follows BackendsProcDir. TabletNum is the leader's count, not the disk's.
-func showBackends(_ *frontend, c *cluster, _ []string) (engines.Rows, error) {
+// showBackends follows BackendsProcDir and ComputeNodeProcDir. TabletNum is the leader's count, not the disk's.
+func showBackends(_ *frontend, c *cluster, args []string) (engines.Rows, error) {
 	const size, share = "0.000 B", "0.00 %"
-	rows := engines.Rows{Columns: backendColumns}
+	rows, compute := engines.Rows{Columns: backendColumns}, args[0] != ""
+	if compute {
+		rows.Columns = computeColumns
+	}
 	for _, b := range c.backends {
-		rows.Values = append(rows.Values, []string{
+		row := append(make([]string, 0, len(rows.Columns)),
 			itoa(b.id), b.host, itoa(b.port), b.seen(itoa(bePort), "-1"), b.seen(itoa(beHTTPPort), "-1"), b.seen(itoa(brpcPort), "-1"),
-			timestamp(b.startedAt), b.lastHeartbeat(), btoa(b.alive), btoa(b.decommissioned), "false", itoa(b.replicas),
-			size, size, size, share, share, b.problem, b.seen(version, ""), `{"lastSuccessReportTabletsTime":"N/A"}`,
-			size, share, "0", "0", share, "0.0 %", "N/A", "",
-		})
+			timestamp(b.startedAt), b.lastHeartbeat(), btoa(b.alive), btoa(b.decommissioned), "false")
+		switch {
+		case b.compute != compute:
+		case compute:
+			rows.Values = append(rows.Values, append(row, b.problem, b.version, "0", "0", share, "0.0 %", "true"))
+		default:
+			rows.Values = append(rows.Values, append(row, itoa(b.replicas), size, size, size, share, share, b.problem, b.version,
+				`{"lastSuccessReportTabletsTime":"N/A"}`, size, share, "0", "0", share, "0.0 %", "N/A", ""))
+		}
 	}
 	slices.SortFunc(rows.Values, func(a, b []string) int { return strings.Compare(a[1], b[1]) })
+	return rows, nil
+}
+
+// selectStored follows BeTabletsSystemTable, which each backend that is alive fills from its own disk.
+func selectStored(_ *frontend, c *cluster, _ []string) (engines.Rows, error) {
+	rows := engines.Rows{Columns: []string{"BE_ID", "TABLET_ID"}}
+	for _, b := range c.backends {
+		if be := c.serving(b); be != nil && b.alive {
+			for _, id := range slices.Sorted(maps.Keys(be.storage().versions)) {
+				rows.Values = append(rows.Values, []string{itoa(b.id), itoa(id)})
+			}
+		}
+	}
 	return rows, nil
 }
 
@@ -102,7 +125,7 @@ func showStatistic(_ *frontend, c *cluster, _ []string) (engines.Rows, error) {
 		tablets += len(t.tablets)
 		cloning += count(t.tablets, func(t *tablet) bool { return t.cloning })
 		for _, tablet := range t.tablets {
-			if replicas += len(tablet.replicas); tablet.stable() != t.copies || len(tablet.replicas) != t.copies {
+			if replicas += len(tablet.replicas); !c.sharedData && (tablet.stable() != t.copies || len(tablet.replicas) != t.copies) {
 				unhealthy++
 			}
 		}
@@ -122,7 +145,7 @@ func showDatabases(_ *frontend, c *cluster, _ []string) (engines.Rows, error) {
 }
 
 func showTables(_ *frontend, c *cluster, args []string) (engines.Rows, error) {
-	database, width := unquote(args[1]), 1
+	database, width := simulate.Unquote(args[1]), 1
 	if args[0] != "" {
 		width = 2
 	}
@@ -155,7 +178,7 @@ func showReplicaStatus(_ *frontend, c *cluster, args []string) (engines.Rows, er
 	if err != nil {
 		return engines.Rows{}, err
 	}
-	rows, operator, wanted := engines.Rows{Columns: replicaColumns}, args[2], unquote(args[3])
+	rows, operator, wanted := engines.Rows{Columns: replicaColumns}, args[2], simulate.Unquote(args[3])
 	for _, tablet := range t.tablets {
 		for _, r := range tablet.replicas {
 			status, failed := tablet.status(r), -1
@@ -173,7 +196,10 @@ func showReplicaStatus(_ *frontend, c *cluster, args []string) (engines.Rows, er
 	return rows, nil
 }
 
-func selectCount(_ *frontend, c *cluster, args []string) (engines.Rows, error) {
+func selectCount(fe *frontend, c *cluster, args []string) (engines.Rows, error) {
+	if !c.reaches(&fe.node) {
+		return engines.Rows{}, engines.ErrNoAnswer
+	}
 	t, err := c.named(args)
 	if err != nil {
 		return engines.Rows{}, err

@@ -1,9 +1,9 @@
-// Package starrocksmodel simulates shared-nothing StarRocks 3.2 and 3.3 as far as
-// an operator can observe it. It follows upstream's source, whose class names
-// the comments give, and has not been run against a server.
+// Package starrocksmodel simulates StarRocks 3.2 and 3.3, with shared data or
+// without, as far as an operator can observe it. It follows upstream's source,
+// whose class names the comments give, and has not been run against a server.
 //
-// It leaves out shared-data mode and compute nodes, partitions, the recycle bin,
-// disk space, colocation, the blacklist, configuration, and users other than
+// It leaves out table partitions, the recycle bin, disk space, colocation, the
+// blacklist, the effect of any parameter but run_mode, and users other than
 // root. Each frontend has its own view of the other frontends, but all read the
 // same backends and tables.
 package starrocksmodel
@@ -15,6 +15,7 @@ import (
 	"strings"
 
 	"github.com/driftsim/driftsim/engines"
+	"github.com/driftsim/driftsim/engines/internal/simulate"
 	"github.com/driftsim/driftsim/model"
 )
 
@@ -67,12 +68,12 @@ func (s *simulation) Launch(c engines.Container) engines.Process {
 	}
 	switch program {
 	case "fe_entrypoint.sh":
-		return launchFrontend(s.newNode(c, service), (*frontend).entrypoint)
+		return launchFrontend(s.newNode(c, service, "fe"), (*frontend).entrypoint)
 	case "start_fe.sh":
 		helper, _, _ := strings.Cut(flagValue(args, "--helper"), ":")
-		return launchFrontend(s.newNode(c, service), func(fe *frontend) { fe.boot(helper) })
-	case "be_entrypoint.sh":
-		return launchBackend(s.newNode(c, service))
+		return launchFrontend(s.newNode(c, service, "fe"), func(fe *frontend) { fe.boot(helper) })
+	case "be_entrypoint.sh", "cn_entrypoint.sh":
+		return launchBackend(s.newNode(c, service, program[:2]))
 	}
 	return nil
 }
@@ -84,7 +85,7 @@ func flagValue(args []string, name string) string {
 	return ""
 }
 
-func (s *simulation) newNode(c engines.Container, service string) node {
+func (s *simulation) newNode(c engines.Container, service, kind string) node {
 	pod := c.Pod()
 	service, _, _ = strings.Cut(service, ".")
 	i := slices.IndexFunc(s.deployments, func(d *deployment) bool { return d.namespace == pod.Namespace && d.service == service })
@@ -95,11 +96,17 @@ func (s *simulation) newNode(c engines.Container, service string) node {
 			frontends: map[string]*frontend{}, backends: map[string]*backend{}, pods: map[string]string{},
 		})
 	}
-	return node{deployment: s.deployments[i], container: c, pod: pod.Name}
+	return node{deployment: s.deployments[i], container: c, pod: pod.Name, kind: kind, parameters: simulate.Parameters(c, "/opt/starrocks/"+kind+"/conf/"+kind+".conf")}
 }
 
 func (s *simulation) find(namespace, name string) *deployment {
 	return s.deployments[slices.IndexFunc(s.deployments, func(d *deployment) bool { return d.namespace == namespace && d.name == name })]
+}
+
+func (s *simulation) Review() {
+	for _, d := range s.deployments {
+		d.review()
+	}
 }
 
 // podAt names the pod that has, had or would have an address.

@@ -17,43 +17,33 @@ func refuse(format string, args ...any) error {
 	return simulate.SQLError(1064, "HY000", format, args...)
 }
 
-// A statement is one that the model understands.
-type statement struct {
-	pattern *regexp.Regexp
-	// local ones are answered by any frontend from its own metadata. The rest need the leader.
-	local bool
-	run   func(fe *frontend, c *cluster, args []string) (engines.Rows, error)
+type answer = func(*frontend, *cluster, []string) (engines.Rows, error)
+
+// localQuery is answered by any frontend from its own metadata.
+func localQuery(pattern string, run answer) simulate.Statement[*frontend] {
+	return simulate.Query(pattern, func(fe *frontend, args []string) (engines.Rows, error) { return run(fe, fe.meta.cluster, args) })
 }
 
-// Pieces of the grammar. Each name is a group of its own.
-var grammar = strings.NewReplacer(
-	" ", `\s+`, "~", `\s*`,
-	"<name>", "(\\w+|`(?:[^`]|``)+`)",
-	"<string>", `("(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*')`,
-	"<strings>", `((?:"[^"]*"|'[^']*')(?:\s*,\s*(?:"[^"]*"|'[^']*'))*)`,
-)
-
-func parse(pattern string) *regexp.Regexp {
-	return regexp.MustCompile(`(?is)^` + grammar.Replace(pattern) + `$`)
+// query needs the leader.
+func query(pattern string, run answer) simulate.Statement[*frontend] {
+	return simulate.Query(pattern, func(fe *frontend, args []string) (engines.Rows, error) {
+		c, err := fe.forward()
+		if err != nil {
+			return engines.Rows{}, err
+		}
+		return run(fe, c, args)
+	})
 }
 
-func query(pattern string, run func(*frontend, *cluster, []string) (engines.Rows, error)) statement {
-	return statement{pattern: parse(pattern), run: run}
-}
-
-func localQuery(pattern string, run func(*frontend, *cluster, []string) (engines.Rows, error)) statement {
-	return statement{pattern: parse(pattern), local: true, run: run}
-}
-
-func command(pattern string, run func(*cluster, []string) error) statement {
+func command(pattern string, run func(*cluster, []string) error) simulate.Statement[*frontend] {
 	return query(pattern, func(_ *frontend, c *cluster, args []string) (engines.Rows, error) {
 		return engines.Rows{}, run(c, args)
 	})
 }
 
-var statements = []statement{
+var grammar = simulate.NewGrammar(
 	query(`SHOW FRONTENDS`, showFrontends),
-	query(`SHOW BACKENDS`, showBackends),
+	query(`SHOW (?:BACKENDS|(COMPUTE) NODES)`, showBackends),
 	localQuery(`SHOW PROC ['"]/frontends['"]`, showOwnFrontends),
 	localQuery(`SHOW PROC ['"]/statistic['"]`, showStatistic),
 	localQuery(`SHOW DATABASES`, showDatabases),
@@ -61,17 +51,19 @@ var statements = []statement{
 	localQuery(`SHOW PARTITIONS FROM <name>\.<name>`, showPartitions),
 	localQuery(`ADMIN SHOW REPLICA STATUS FROM <name>\.<name>(?: WHERE STATUS~(!?=)~<string>)?`, showReplicaStatus),
 	localQuery(`SELECT COUNT\(\*\) FROM <name>\.<name>`, selectCount),
+	localQuery(`SELECT BE_ID~,~TABLET_ID FROM information_schema\.be_tablets`, selectStored),
 	localQuery(`SET forward_to_leader~=~\w+`, func(*frontend, *cluster, []string) (engines.Rows, error) { return engines.Rows{}, nil }),
 
 	command(`ALTER SYSTEM (ADD|DROP) (FOLLOWER|OBSERVER) <string>`, alterFrontend),
 	command(`(ALTER SYSTEM ADD|ALTER SYSTEM DECOMMISSION|CANCEL DECOMMISSION) BACKEND <strings>()`, alterBackends),
 	command(`(ALTER SYSTEM DROP) BACKEND <strings>( FORCE)?`, alterBackends),
+	command(`ALTER SYSTEM (ADD|DROP) COMPUTE NODE <strings>`, alterComputeNodes),
 	command(`SET PASSWORD~=~PASSWORD~\(~<string>~\)`, setPassword),
 	command(`CREATE DATABASE (IF NOT EXISTS )?<name>`, createDatabase),
 	command(`CREATE TABLE (IF NOT EXISTS )?<name>\.<name>~\(.*?(?: BUCKETS (\d+))?(?: PROPERTIES~\(~["']replication_num["']~=~<string>~\))?`, createTable),
 	command(`ALTER TABLE <name>\.<name> SET~\(~["']replication_num["']~=~<string>~\)`, setCopies),
 	command(`INSERT INTO <name>\.<name> VALUES~(\(\d+\)(?:~,~\(\d+\))*)`, insert),
-}
+)
 
 func (fe *frontend) Connect(port int, user, password string) (engines.Session, error) {
 	if port != queryPort {
@@ -81,42 +73,19 @@ func (fe *frontend) Connect(port int, user, password string) (engines.Session, e
 }
 
 func (fe *frontend) execute(text string) (engines.Rows, error) {
-	text = strings.TrimSpace(strings.TrimSuffix(strings.TrimSpace(text), ";"))
-	for _, s := range statements {
-		match := s.pattern.FindStringSubmatch(text)
-		if match == nil {
-			continue
-		}
-		if !s.local {
-			if _, err := fe.forward(); err != nil {
-				return engines.Rows{}, err
-			}
-		}
-		return s.run(fe, fe.meta.cluster, match[1:])
+	if run, ok := grammar.Parse(text); ok {
+		return run(fe)
 	}
 	return engines.Rows{}, refuse("Getting syntax error: the StarRocks model does not know the statement %q", text)
-}
-
-var escaped = regexp.MustCompile(`(?s)\\(.)`)
-
-// unquote returns the value of a name or a string.
-func unquote(s string) string {
-	switch {
-	case strings.HasPrefix(s, "`"):
-		return strings.ReplaceAll(s[1:len(s)-1], "``", "`")
-	case strings.HasPrefix(s, `"`), strings.HasPrefix(s, "'"):
-		return escaped.ReplaceAllString(s[1:len(s)-1], "$1")
-	}
-	return s
 }
 
 var quoted = regexp.MustCompile(`"[^"]*"|'[^']*'`)
 
 func parseEndpoint(literal string) (endpoint, error) {
-	host, portText, _ := strings.Cut(unquote(literal), ":")
+	host, portText, _ := strings.Cut(simulate.Unquote(literal), ":")
 	port, err := strconv.ParseUint(portText, 10, 16)
 	if host == "" || err != nil {
-		return endpoint{}, refuse("Invalid host port: %s", unquote(literal))
+		return endpoint{}, refuse("Invalid host port: %s", simulate.Unquote(literal))
 	}
 	return endpoint{host, int(port)}, nil
 }
@@ -133,20 +102,37 @@ func alterFrontend(c *cluster, args []string) error {
 	return c.dropFrontend(at.host, at.port, observer)
 }
 
-func alterBackends(c *cluster, args []string) error {
-	var endpoints []endpoint
-	for _, literal := range quoted.FindAllString(args[1], -1) {
+func parseEndpoints(list string) (endpoints []endpoint, err error) {
+	for _, literal := range quoted.FindAllString(list, -1) {
 		at, err := parseEndpoint(literal)
 		if err != nil {
-			return err
+			return nil, err
 		}
 		endpoints = append(endpoints, at)
 	}
+	return endpoints, nil
+}
+
+func alterComputeNodes(c *cluster, args []string) error {
+	switch endpoints, err := parseEndpoints(args[1]); {
+	case err != nil:
+		return err
+	case strings.EqualFold(args[0], "ADD"):
+		return c.addBackends(endpoints, true)
+	default:
+		return c.dropComputeNodes(endpoints)
+	}
+}
+
+func alterBackends(c *cluster, args []string) error {
+	endpoints, err := parseEndpoints(args[1])
 	switch verb := strings.ToUpper(args[0]); {
+	case err != nil:
+		return err
 	case strings.HasPrefix(verb, "CANCEL"):
 		return c.cancelDecommission(endpoints)
 	case strings.HasSuffix(verb, "ADD"):
-		return c.addBackends(endpoints)
+		return c.addBackends(endpoints, false)
 	case strings.HasSuffix(verb, "DROP"):
 		return c.dropBackends(endpoints, args[2] != "")
 	}
@@ -154,13 +140,12 @@ func alterBackends(c *cluster, args []string) error {
 }
 
 func setPassword(c *cluster, args []string) error {
-	c.password = unquote(args[0])
-	c.commit("root", "has a new password")
+	c.setPassword(simulate.Unquote(args[0]))
 	return nil
 }
 
 func createDatabase(c *cluster, args []string) error {
-	switch name := unquote(args[1]); {
+	switch name := simulate.Unquote(args[1]); {
 	case !slices.Contains(c.databases, name):
 		c.databases = append(c.databases, name)
 		c.commit(name, "created")
@@ -179,7 +164,7 @@ func (c *cluster) checkDatabase(name string) error {
 
 // named returns the table that the first two arguments name.
 func (c *cluster) named(args []string) (*table, error) {
-	database, name := unquote(args[0]), unquote(args[1])
+	database, name := simulate.Unquote(args[0]), simulate.Unquote(args[1])
 	if t := c.table(database, name); t != nil {
 		return t, nil
 	}
@@ -190,9 +175,9 @@ func (c *cluster) named(args []string) (*table, error) {
 }
 
 func createTable(c *cluster, args []string) error {
-	database, name := unquote(args[1]), unquote(args[2])
+	database, name := simulate.Unquote(args[1]), simulate.Unquote(args[2])
 	buckets, bucketsErr := strconv.Atoi(cmp.Or(args[3], strconv.Itoa(2*max(1, len(c.backends)))))
-	copies, copiesErr := strconv.Atoi(cmp.Or(unquote(args[4]), "3")) // default_replication_num
+	copies, copiesErr := strconv.Atoi(cmp.Or(simulate.Unquote(args[4]), "3")) // default_replication_num
 	switch err := c.checkDatabase(database); {
 	case err != nil:
 		return err
@@ -211,7 +196,7 @@ func setCopies(c *cluster, args []string) error {
 	if err != nil {
 		return err
 	}
-	copies, _ := strconv.Atoi(unquote(args[2])) // zero, and so refused, if it is no number
+	copies, _ := strconv.Atoi(simulate.Unquote(args[2])) // zero, and so refused, if it is no number
 	if err := c.checkCopies(t.name, copies); err != nil {
 		return err
 	}

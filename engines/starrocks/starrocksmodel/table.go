@@ -93,7 +93,7 @@ func (c *cluster) checkCopies(table string, copies int) error {
 		return refuse("Cluster has no available capacity")
 	case copies <= 0:
 		return refuse("Replication num should larger than 0%s", suffix)
-	case copies > len(available):
+	case copies > len(available) && !c.sharedData:
 		ids := make([]string, len(available))
 		for i, b := range available {
 			ids[i] = strconv.Itoa(b.id)
@@ -117,7 +117,7 @@ func (c *cluster) createTable(database, name string, buckets, copies int) error 
 	for bucket := range buckets {
 		tablet := &tablet{table: t, id: c.nextID(), version: emptyVersion}
 		tablet.name = fmt.Sprintf("tablet %d of %v", tablet.id, t)
-		for i := range copies {
+		for i := 0; i < copies && !c.sharedData; i++ {
 			c.place(tablet, available[(bucket*copies+i)%len(available)])
 		}
 		t.tablets = append(t.tablets, tablet)
@@ -142,8 +142,11 @@ func (c *cluster) insert(t *table, keys []int) error {
 	for _, key := range keys {
 		rows[key%len(rows)]++
 	}
+	if err := c.checkCompute(); err != nil {
+		return err
+	}
 	for i, tablet := range t.tablets {
-		if rows[i] > 0 && count(tablet.replicas, func(r *replica) bool { return r.backend.alive && c.holds(tablet, r) }) < voters.Majority(t.copies) {
+		if rows[i] > 0 && !c.sharedData && count(tablet.replicas, func(r *replica) bool { return r.backend.alive && c.holds(tablet, r) }) < voters.Majority(t.copies) {
 			return refuse("Tablet lost replicas. Check if any backend is down or not. tablet_id: %d, replicas: %s", tablet.id, tablet.describeReplicas())
 		}
 	}
@@ -152,6 +155,10 @@ func (c *cluster) insert(t *table, keys []int) error {
 			continue
 		}
 		written := slices.DeleteFunc(slices.Clone(tablet.replicas), func(r *replica) bool { return !r.backend.alive || !c.holds(tablet, r) })
+		lags := func(r *replica) bool { return c.serving(r.backend).container.Lag() > 0 }
+		if len(written)-count(written, lags) >= voters.Majority(t.copies) {
+			written = slices.DeleteFunc(written, lags)
+		}
 		tablet.version, tablet.rows = tablet.version+1, tablet.rows+rows[i]
 		for _, r := range written {
 			c.place(tablet, r.backend)
@@ -167,33 +174,6 @@ func (t *tablet) describeReplicas() string {
 		fmt.Fprintf(&s, "%d:%d:%s,", r.backend.id, r.version, t.status(r))
 	}
 	return s.String()
-}
-
-// scan counts a table's rows in upstream's stages, each of which looks at every tablet before the next.
-func (c *cluster) scan(t *table) (rows int, err error) {
-	lacking := func(good func(*tablet, *replica) bool) *tablet {
-		return simulate.First(t.tablets, func(t *tablet) bool {
-			return t.version > emptyVersion && !slices.ContainsFunc(t.replicas, func(r *replica) bool { return good(t, r) })
-		})
-	}
-	if lacking((*tablet).queryable) != nil { // OlapScanNode
-		return 0, refuse("Build Exec OlapScanNode fail, scan info is invalid")
-	}
-	if lacking(func(t *tablet, r *replica) bool { return t.queryable(r) && r.backend.alive }) != nil { // NormalBackendSelector
-		var backends strings.Builder
-		for _, b := range c.backends {
-			fmt.Fprintf(&backends, "[%s alive: %t inBlacklist: false] ", b.host, b.alive)
-		}
-		return 0, refuse("Backend node not found. Check if any backend node is down.backend: %s", backends.String())
-	}
-	// The leader has yet to learn that a backend died or was wiped. These words are ours.
-	if tablet := lacking(c.holds); tablet != nil {
-		return 0, refuse("no backend could read tablet %d", tablet.id)
-	}
-	for _, tablet := range t.tablets {
-		rows += tablet.rows
-	}
-	return rows, nil
 }
 
 // status follows MetadataViewer.getTabletStatus, which gives a dead backend no grace.

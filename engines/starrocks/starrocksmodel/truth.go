@@ -1,12 +1,14 @@
 package starrocksmodel
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/driftsim/driftsim/engines"
+	"github.com/driftsim/driftsim/engines/internal/simulate"
 	"github.com/driftsim/driftsim/engines/internal/voters"
 	"github.com/driftsim/driftsim/model"
 )
@@ -17,6 +19,7 @@ func (s *simulation) Databases() []model.Database {
 		databases[i] = model.Database{Namespace: d.namespace, Name: d.name, Engine: "StarRocks"}
 		if c := d.original(); c != nil {
 			databases[i].ClusterID, databases[i].Members, databases[i].Groups = strconv.Itoa(c.id), c.members(), c.groups()
+			databases[i].Skew = skew(databases[i].Members)
 		}
 	}
 	return databases
@@ -39,11 +42,11 @@ func (c *cluster) members() []model.Member {
 		members[f.host] = model.Member{Pod: c.podAt(f.host), Role: f.role(), Registered: true, Alive: f.alive || c.leader != nil && c.process(f) == c.leader}
 	}
 	for _, b := range c.backends {
-		members[b.host] = model.Member{Pod: c.podAt(b.host), Role: "backend", Registered: true, Alive: b.alive, Draining: b.decommissioned, Shards: b.replicas}
+		members[b.host] = model.Member{Pod: c.podAt(b.host), Role: backendRole(b.compute), Registered: true, Alive: b.alive, Draining: b.decommissioned, Shards: b.replicas}
 	}
 	for address, fe := range c.deployment.frontends {
 		m, own := members[address], fe.meta.cluster
-		m.Pod, m.Running, m.ClusterID = fe.pod, true, strconv.Itoa(own.id)
+		m.Pod, m.Running, m.ClusterID, m.Version, m.Parameters = fe.pod, true, strconv.Itoa(own.id), simulate.Version(fe.container), fe.parameters
 		if own.leader == fe {
 			m.Role, m.Writable = "leader", own.working()
 		} else if !m.Registered {
@@ -53,7 +56,7 @@ func (c *cluster) members() []model.Member {
 	}
 	for address, be := range c.deployment.backends {
 		m := members[address]
-		m.Pod, m.Role, m.Running = be.pod, "backend", true
+		m.Pod, m.Role, m.Running, m.Version, m.Parameters = be.pod, backendRole(be.kind == "cn"), true, simulate.Version(be.container), be.parameters
 		if s := be.storage(); s != nil {
 			m.ClusterID = strconv.Itoa(s.cluster.id)
 		}
@@ -66,24 +69,57 @@ func (c *cluster) members() []model.Member {
 	return sorted
 }
 
-func (f *frontendEntry) role() string { return strings.ToLower(role(f.observer)) }
+func backendRole(compute bool) string {
+	if compute {
+		return "compute node"
+	}
+	return "backend"
+}
 
-func (c *cluster) groups() []model.Group {
-	journal := model.Group{Name: "the frontends' journal"}
-	_, journal.Quorum = c.quorum()
-	for _, f := range c.frontends {
-		if f.votes() {
-			journal.Members = append(journal.Members, c.podAt(f.host))
-			if c.process(f) != nil {
-				journal.Up = append(journal.Up, c.podAt(f.host))
+// skew follows the upgrade guide: backends and compute nodes go first, because they understand older frontends.
+func skew(members []model.Member) string {
+	works := func(m model.Member) bool { return m.Role == backendRole(false) || m.Role == backendRole(true) }
+	for _, fe := range members {
+		for _, be := range members {
+			if fe.Version != be.Version && !works(fe) && works(be) && engines.Newer(fe.Version, be.Version) {
+				return fmt.Sprintf("%s runs %s while %s runs %s", fe.Pod, fe.Version, be.Pod, be.Version)
 			}
 		}
 	}
-	journal.Lost = !slices.ContainsFunc(c.metaDisks, func(disk *engines.Disk) bool {
-		m, _ := disk.State.(*meta)
-		return m != nil && m.cluster == c && m.position >= c.acknowledged
-	})
-	groups := []model.Group{journal}
+	return ""
+}
+
+func (f *frontendEntry) role() string { return strings.ToLower(role(f.observer)) }
+
+func (c *cluster) journalGroup() model.Group {
+	up, need := c.quorum()
+	journal := model.Group{Name: "the frontends' journal", Quorum: need, Lost: true}
+	for _, f := range c.frontends {
+		if f.votes() {
+			journal.Members = append(journal.Members, c.podAt(f.host))
+		}
+	}
+	for _, fe := range up {
+		journal.Up = append(journal.Up, fe.pod)
+	}
+	voting := 0
+	for _, disk := range c.metaDisks {
+		if m, _ := disk.State.(*meta); m != nil && m.cluster == c {
+			journal.Lost = journal.Lost && m.position < c.acknowledged
+			if f := c.frontendNamed(m.name); f != nil && f.votes() {
+				voting++
+			}
+		}
+	}
+	journal.Stranded = voting < need
+	return journal
+}
+
+func (c *cluster) groups() []model.Group {
+	groups := []model.Group{c.journalGroup()}
+	if c.sharedData {
+		return groups
+	}
 	for _, t := range c.tables {
 		groups = slices.Grow(groups, len(t.tablets))
 		name := t.String()
@@ -98,7 +134,8 @@ func (c *cluster) groups() []model.Group {
 					g.Up = append(g.Up, pod)
 				}
 			}
-			g.Lost = len(g.Up) == 0 && tablet.version > emptyVersion && !c.onSomeDisk(tablet)
+			g.Stranded = len(g.Up) == 0 && !c.onSomeDisk(tablet)
+			g.Lost = g.Stranded && tablet.version > emptyVersion
 			groups = append(groups, g)
 		}
 	}

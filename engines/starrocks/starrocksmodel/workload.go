@@ -20,7 +20,7 @@ type workloadTable struct {
 // Write adds a row to every tablet, through the frontend Service.
 func (s *simulation) Write(namespace, name string) error {
 	d := s.find(namespace, name)
-	fe, err := d.reach(d.service, queryPort)
+	fe, err := asFrontend(d.Dial(d.namespace, d.service, queryPort))
 	if err != nil {
 		return err
 	}
@@ -75,7 +75,7 @@ func (s *simulation) Read(namespace, name string) []model.Read {
 }
 
 func (d *deployment) countRows(table string) (int, error) {
-	fe, err := d.reach(d.service, queryPort)
+	fe, err := asFrontend(d.Dial(d.namespace, d.service, queryPort))
 	if err != nil {
 		return 0, err
 	}

@@ -12,6 +12,8 @@ import (
 	"github.com/driftsim/driftsim/engines"
 	"github.com/driftsim/driftsim/engines/apecloudmysql"
 	"github.com/driftsim/driftsim/engines/apecloudmysql/apecloudmysqlmodel"
+	"github.com/driftsim/driftsim/engines/mysql"
+	"github.com/driftsim/driftsim/engines/mysql/mysqlmodel"
 	"github.com/driftsim/driftsim/engines/starrocks"
 	"github.com/driftsim/driftsim/engines/starrocks/starrocksmodel"
 	"github.com/driftsim/driftsim/model"
@@ -99,13 +101,13 @@ func Named(name string) (Flaw, error) {
 
 // Engines returns the databases that the examples' operator can run.
 func Engines() []engines.Definition {
-	return []engines.Definition{starrocks.Definition{}, apecloudmysql.Definition{}}
+	return []engines.Definition{starrocks.Definition{}, apecloudmysql.Definition{}, mysql.Definition{}}
 }
 
 // Scenario returns the core with this flaw, hosted like any other operator.
 func (f Flaw) Scenario(cluster *model.Cluster) props.Scenario {
 	return props.Scenario{Cluster: cluster, World: sim.Config{
-		Engines: []engines.Model{starrocksmodel.New, apecloudmysqlmodel.New},
+		Engines: []engines.Model{starrocksmodel.New, apecloudmysqlmodel.New, mysqlmodel.New},
 		Operator: func(mgr ctrl.Manager) error {
 			core := &reconcile.Core{
 				Engines: Engines(), Access: engines.Access{Connector: sim.Connector(mgr), Exec: sim.Exec(mgr)},

@@ -19,7 +19,8 @@ type Cluster struct {
 	Volumes *Volumes
 	Nodes   *Nodes
 
-	events map[eventKey]string // the name of the Event that a repeat counts on
+	scheduler *scheduler
+	events    map[eventKey]string // the name of the Event that a repeat counts on
 }
 
 // New returns a cluster that only records events, as envtest would.
@@ -30,7 +31,7 @@ func New(l *loop.Loop, s *store.Store) *Cluster {
 // StartControllers starts the rest.
 func (c *Cluster) StartControllers() {
 	startCollector(c)
-	startScheduler(c)
+	c.scheduler = startScheduler(c)
 	startBudgets(c)
 	c.Volumes, c.Nodes = startVolumes(c), startNodes(c)
 }

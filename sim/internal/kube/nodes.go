@@ -1,6 +1,7 @@
 package kube
 
 import (
+	"maps"
 	"math"
 	"slices"
 	"time"
@@ -9,7 +10,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/klog/v2"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/driftsim/driftsim/sim/internal/loop"
 	"github.com/driftsim/driftsim/sim/internal/store"
@@ -18,10 +18,10 @@ import (
 const (
 	monitorGrace  = 50 * time.Second // --node-monitor-grace-period
 	monitorPeriod = 5 * time.Second  // --node-monitor-period
-	drainRetry    = 5 * time.Second  // kubectl drain's
+	orphanDelay   = 50 * time.Second // the pod garbage collector's quarantine, and part of its period
 )
 
-// Nodes is the node lifecycle controller, the taint manager and kubectl drain.
+// Nodes is the node lifecycle controller, the taint manager, the pod garbage collector and kubectl drain.
 // It has no eviction rate and no special case for a whole zone going silent.
 type Nodes struct {
 	*Cluster
@@ -43,6 +43,10 @@ func startNodes(c *Cluster) *Nodes {
 		case *corev1.Node:
 			if change.Old != nil {
 				n.todo.add(obj.Name, 0)
+			}
+		case nil:
+			if node, ok := change.Old.(*corev1.Node); ok {
+				n.actor.After(orphanDelay, func() { n.collectPods(node.Name) })
 			}
 		case *corev1.Pod:
 			if node := store.Find[*corev1.Node](c.Store, "", obj.Spec.NodeName); node != nil && len(node.Spec.Taints) > 0 && obj.DeletionTimestamp == nil {
@@ -132,35 +136,31 @@ func tolerance(pod *corev1.Pod, taints []corev1.Taint) time.Duration {
 	return least
 }
 
-// Cordon keeps new pods off a node, until uncordon is called.
-func (n *Nodes) Cordon(name string) (uncordon func()) {
-	add := func(delta int) {
-		n.cordons[name] += delta
-		n.edit(name, func(node *corev1.Node) { node.Spec.Unschedulable = n.cordons[name] > 0 })
+// collectPods follows PodGC's gcOrphaned.
+func (n *Nodes) collectPods(node string) {
+	if store.Find[*corev1.Node](n.Store, "", node) != nil {
+		return
 	}
-	add(1)
-	return func() { add(-1) }
+	for _, pod := range n.PodsOn(node) {
+		pod = store.Edit(n.Store, pod, func(pod *corev1.Pod) {
+			pod.Status.Phase = corev1.PodFailed
+			store.SetCondition(&pod.Status, corev1.PodReady, false, "PodFailed", "")
+		})
+		store.MarkDisrupted(n.Store, pod, "DeletionByPodGC", "PodGC: node no longer exists")
+		store.Remove(n.Store, pod, metav1.DeleteOptions{GracePeriodSeconds: new(int64(0))})
+	}
 }
 
-// Drain cordons a node, and keeps asking to evict its pods until none is left or stop is called.
-func (n *Nodes) Drain(name string) (stop func()) {
-	uncordon, actor := n.Cordon(name), n.Loop.Actor("drain")
-	var retry *loop.Timer
-	var evict func()
-	evict = func() {
-		pods := n.PodsOn(name)
-		for _, pod := range pods {
-			if pod.DeletionTimestamp == nil {
-				_ = n.Store.Evict(client.ObjectKeyFromObject(pod), metav1.DeleteOptions{}) // a refusal is tried again
-			}
-		}
-		if len(pods) > 0 {
-			retry = actor.Poll(drainRetry, evict)
-		}
+// Replace deletes a Node, and adds one like it under a new name, as a cloud's node group does.
+func (n *Nodes) Replace(name string) {
+	old := store.Find[*corev1.Node](n.Store, "", name)
+	if old == nil {
+		return
 	}
-	retry = actor.After(0, evict)
-	return func() {
-		retry.Stop()
-		uncordon()
+	store.Remove(n.Store, old, metav1.DeleteOptions{})
+	node := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: name + "-new", Labels: maps.Clone(old.Labels)}, Spec: corev1.NodeSpec{Taints: old.Spec.Taints}, Status: *old.Status.DeepCopy()}
+	metav1.SetMetaDataLabel(&node.ObjectMeta, corev1.LabelHostname, node.Name)
+	if store.TryAdd(n.Store, node) == nil { // a user may have taken the name
+		n.Heard(node.Name)
 	}
 }

@@ -29,6 +29,7 @@ type scheduler struct {
 	nodes   map[string]*usage
 	// assumed has the node that holds room for a pod while its volumes are provisioned.
 	assumed map[types.UID]string
+	crowded map[client.ObjectKey]int // counts the faults that leave no room for each pod
 }
 
 // usage is what is placed on one node.
@@ -37,10 +38,20 @@ type usage struct {
 	requested map[corev1.ResourceName]int64 // in thousandths
 }
 
-func startScheduler(c *Cluster) {
-	s := &scheduler{Cluster: c, actor: c.Loop.Actor("scheduler"), nodes: map[string]*usage{}, assumed: map[types.UID]string{}}
+func startScheduler(c *Cluster) *scheduler {
+	s := &scheduler{Cluster: c, actor: c.Loop.Actor("scheduler"), nodes: map[string]*usage{}, assumed: map[types.UID]string{}, crowded: map[client.ObjectKey]int{}}
 	s.todo = newWorklist(s.actor, s.schedule)
 	c.Store.Subscribe(s.observe)
+	return s
+}
+
+// Crowd has other tenants take the room that a pod of that name would need, until heal is called.
+func (c *Cluster) Crowd(pod client.ObjectKey) (heal func()) {
+	c.scheduler.crowded[pod]++
+	return func() {
+		c.scheduler.crowded[pod]--
+		c.scheduler.retry()
+	}
 }
 
 func (s *scheduler) observe(c store.Change) {
@@ -59,6 +70,10 @@ func (s *scheduler) observe(c store.Change) {
 	default:
 		return
 	}
+	s.retry()
+}
+
+func (s *scheduler) retry() {
 	for _, key := range s.waiting {
 		s.todo.add(key, schedulerDelay)
 	}
@@ -107,7 +122,9 @@ func (s *scheduler) schedule(key client.ObjectKey) {
 	nodes, assumed := store.All[*corev1.Node](s.Store, ""), s.forget(pod)
 	p, problem := s.newPlacement(pod, nodes)
 	var node *corev1.Node
-	if problem == "" {
+	if s.crowded[key] > 0 {
+		problem = fmt.Sprintf("%d Insufficient cpu", len(nodes))
+	} else if problem == "" {
 		p.assumed = assumed
 		node, problem = s.choose(p)
 	}

@@ -169,13 +169,32 @@ func (v *Volumes) syncVolume(name string) {
 	if v.attachments[name] != nil || !destroy && pv.DeletionTimestamp == nil {
 		return
 	}
-	if disk := v.disks[name]; disk != nil && destroy {
-		disk.State = nil
-		v.Loop.RecordChange(loop.Entry{Verb: VerbDestroy, Subject: "Disk/" + pv.Spec.ClaimRef.Name})
+	if destroy {
+		v.Empty(name, pv.Spec.ClaimRef.Name)
 	}
-	delete(v.disks, name)
+	v.remove(pv)
+}
+
+func (v *Volumes) remove(pv *corev1.PersistentVolume) {
+	delete(v.disks, pv.Name)
 	store.Remove(v.Store, pv, metav1.DeleteOptions{})
-	if pv = store.Find[*corev1.PersistentVolume](v.Store, "", name); pv != nil {
+	if pv = store.Find[*corev1.PersistentVolume](v.Store, "", pv.Name); pv != nil {
 		dropFinalizer(v.Store, pv, volumeProtection)
+	}
+}
+
+// Empty destroys what is on the disk of a volume.
+func (v *Volumes) Empty(volume, claim string) {
+	if disk := v.disks[volume]; disk != nil {
+		disk.State = nil
+		v.Loop.RecordChange(loop.Entry{Verb: VerbDestroy, Subject: "Disk/" + claim})
+	}
+}
+
+// Lose removes the volume of a bound claim, which the persistent volume controller then calls Lost.
+func (v *Volumes) Lose(claim *corev1.PersistentVolumeClaim) {
+	store.Edit(v.Store, claim, func(claim *corev1.PersistentVolumeClaim) { claim.Status.Phase = corev1.ClaimLost })
+	if pv := store.Find[*corev1.PersistentVolume](v.Store, "", claim.Spec.VolumeName); pv != nil {
+		v.remove(pv)
 	}
 }

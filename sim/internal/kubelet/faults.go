@@ -1,14 +1,17 @@
 package kubelet
 
 import (
+	"slices"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/driftsim/driftsim/sim/internal/store"
 )
 
-// forcedDetach is how long the attach-detach controller waits for a silent
-// node to let go of a volume that no pod there wants.
-const forcedDetach = 6 * time.Minute
+// lag is what the trouble Lagging adds.
+const lag = 90 * time.Second
 
 // A Trouble follows a pod's name, and so its successors, until it is healed.
 type Trouble int
@@ -19,6 +22,11 @@ const (
 	NoDNS
 	NoImage
 	NoMount
+	NoPeers // other pods cannot reach it, though clients and its kubelet can
+	Lagging
+	HookHangs
+	HookFails
+	HookSkipped
 )
 
 type trouble struct {
@@ -29,11 +37,19 @@ type trouble struct {
 // Afflict gives a pod a trouble, until heal is called.
 func (k *Kubelet) Afflict(pod client.ObjectKey, t Trouble) (heal func()) {
 	k.troubles[trouble{t, pod}]++
+	k.review()
 	return func() {
 		if k.troubles[trouble{t, pod}]--; k.troubles[trouble{t, pod}] == 0 {
 			delete(k.troubles, trouble{t, pod})
 		}
 		k.unblock()
+		k.review()
+	}
+}
+
+func (k *Kubelet) review() {
+	for _, simulation := range k.Simulations {
+		simulation.Review()
 	}
 }
 
@@ -41,10 +57,8 @@ func (w *worker) suffers(t Trouble) bool {
 	return len(w.troubles) > 0 && w.troubles[trouble{t, client.ObjectKeyFromObject(w.pod)}] > 0
 }
 
-func (w *worker) down() bool { return w.stopped[w.pod.Spec.NodeName] > 0 }
-
 // silent reports whether the pod would leave a caller waiting.
-func (w *worker) silent() bool { return w.down() || w.suffers(NoAnswer) }
+func (w *worker) silent() bool { return w.unheard() || w.suffers(NoAnswer) }
 
 // Kill ends every running container of a pod with SIGKILL, and reports whether there was one.
 func (k *Kubelet) Kill(key client.ObjectKey, reason string) bool {
@@ -58,52 +72,20 @@ func (k *Kubelet) Kill(key client.ObjectKey, reason string) bool {
 
 // Evict fails a pod as the kubelet does under memory pressure, and reports whether it was running.
 func (k *Kubelet) Evict(key client.ObjectKey) bool {
-	if len(k.running(key)) == 0 {
+	w := k.worker(key)
+	if len(k.running(key)) == 0 || w.unheard() {
 		return false
 	}
-	w := k.worker(key)
 	w.evicted = true
 	w.wake(0)
 	return true
 }
 
-// StopNode cuts a node's power until start is called. Its pods' statuses stay as they were.
-func (k *Kubelet) StopNode(node string) (start func()) {
-	if k.stopped[node]++; k.stopped[node] == 1 {
-		k.Nodes.Silent(node)
-		for _, pod := range k.PodsOn(node) {
-			k.Kill(client.ObjectKeyFromObject(pod), "Unknown")
+// KillUsers ends the containers that have a claim mounted.
+func (k *Kubelet) KillUsers(claim client.ObjectKey) {
+	for _, pod := range store.All[*corev1.Pod](k.Store, claim.Namespace) {
+		if slices.Contains(store.Claims(pod), claim.Name) {
+			k.Kill(client.ObjectKeyFromObject(pod), "")
 		}
-	}
-	return func() {
-		if k.stopped[node]--; k.stopped[node] > 0 {
-			return
-		}
-		k.Nodes.Heard(node)
-		for _, pod := range k.PodsOn(node) {
-			if w := k.workers[pod.UID]; w != nil {
-				w.reboot()
-			}
-		}
-	}
-}
-
-// reboot starts the pod over, in the phase that it had: volumes, a new address, then containers.
-func (w *worker) reboot() {
-	w.disconnect()
-	w.ip, w.sandboxAt = "", 0
-	for _, c := range w.containers {
-		if !c.done() {
-			c.wait("ContainerCreating", "")
-			c.backOff, c.restartAt = 0, 0
-		}
-	}
-	w.wake(0)
-}
-
-// abandon is all that happens to a pod while its node is down.
-func (w *worker) abandon() {
-	if w.gone {
-		w.actor.After(forcedDetach, w.end)
 	}
 }

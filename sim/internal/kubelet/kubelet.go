@@ -30,7 +30,7 @@ type Kubelet struct {
 	lastIP    netip.Addr
 	// blocked are the workers that wait for a Secret, a ConfigMap, a claim or the end of a fault.
 	blocked  []*worker
-	stopped  map[string]int // counts the faults that keep each node down
+	outages  map[string]outage // by node
 	troubles map[trouble]int
 }
 
@@ -41,7 +41,7 @@ func New(c *kube.Cluster) *Kubelet {
 		proxy:     c.Loop.Actor("kube-proxy"),
 		workers:   map[types.UID]*worker{},
 		addresses: map[string]*worker{},
-		stopped:   map[string]int{},
+		outages:   map[string]outage{},
 		troubles:  map[trouble]int{},
 		// In the loopback range, so that a stray real dial stays on the machine.
 		lastIP: netip.AddrFrom4([4]byte{127, 128, 0, 1}),
@@ -109,7 +109,7 @@ func (k *Kubelet) running(key client.ObjectKey) (runs []*run) {
 func (k *Kubelet) Exec(key client.ObjectKey, container string, command []string, done func(string, error)) bool {
 	runs := k.running(key)
 	i := slices.IndexFunc(runs, func(r *run) bool { return container == "" || r.container.spec.Name == container })
-	if i >= 0 {
+	if i >= 0 && !runs[i].container.worker.unheard() {
 		runs[i].exec(command, 0, done)
 	}
 	return i >= 0

@@ -65,25 +65,62 @@ func (e Endpoint) Check() error {
 	return nil
 }
 
-// Dial resolves host as a pod in the namespace would, and connects.
+func (r *run) Side() string { return r.container.worker.side() }
+
+func (w *worker) side() string {
+	switch {
+	case w.suffers(NoPeers):
+		return "pod " + w.pod.Name
+	case w.unheard():
+		return "node " + w.pod.Spec.NodeName
+	}
+	return ""
+}
+
+func (r *run) Dial(host string, port int) (engines.Process, error) {
+	from := r.container.worker
+	w, port, err := from.resolve(from.pod.Namespace, host, port)
+	switch {
+	case err != nil:
+		return nil, err
+	case w.side() != from.side():
+		return nil, engines.ErrNoAnswer
+	}
+	endpoint, err := w.accept(port)
+	return endpoint.Process, err
+}
+
+// Dial connects as a client in the namespace would.
 func (k *Kubelet) Dial(namespace, host string, port int) (Endpoint, error) {
+	w, port, err := k.resolve(namespace, host, port)
+	switch {
+	case err != nil:
+		return Endpoint{}, err
+	case w.unheard():
+		return Endpoint{}, engines.ErrNoAnswer
+	}
+	return w.accept(port)
+}
+
+// resolve returns the pod and the port that an address leads to.
+func (k *Kubelet) resolve(namespace, host string, port int) (*worker, int, error) {
 	name := strings.TrimSuffix(strings.TrimSuffix(strings.TrimSuffix(host, "."), ".cluster.local"), ".svc")
 	for _, candidate := range [...]string{name, name + "." + namespace} {
 		if w := k.addresses[candidate]; w != nil && (candidate == w.ip || w.published()) {
-			return w.accept(port)
+			return w, port, nil
 		}
 		if name, namespace, ok := strings.Cut(candidate, "."); ok {
 			if service := store.Find[*corev1.Service](k.Store, namespace, name); service != nil {
-				return k.dialService(service, host, port)
+				return k.balance(service, host, port)
 			}
 		}
 	}
 	for _, service := range store.All[*corev1.Service](k.Store, "") {
 		if service.Spec.ClusterIP == host {
-			return k.dialService(service, host, port)
+			return k.balance(service, host, port)
 		}
 	}
-	return Endpoint{}, noSuchHost(host)
+	return nil, 0, noSuchHost(host)
 }
 
 func noSuchHost(host string) error {
@@ -103,8 +140,8 @@ func serves(service *corev1.Service, pod *corev1.Pod) bool {
 		labels.ValidatedSetSelector(service.Spec.Selector).Matches(labels.Set(pod.Labels))
 }
 
-// dialService picks an endpoint at random, as kube-proxy does.
-func (k *Kubelet) dialService(service *corev1.Service, host string, port int) (Endpoint, error) {
+// balance picks an endpoint at random, as kube-proxy does.
+func (k *Kubelet) balance(service *corev1.Service, host string, port int) (*worker, int, error) {
 	var behind []*worker
 	for _, pod := range store.All[*corev1.Pod](k.Store, service.Namespace) {
 		if w := k.workers[pod.UID]; w != nil && w.ip != "" && serves(service, pod) {
@@ -115,15 +152,15 @@ func (k *Kubelet) dialService(service *corev1.Service, host string, port int) (E
 	mapped := slices.IndexFunc(service.Spec.Ports, func(p corev1.ServicePort) bool { return int(p.Port) == port })
 	switch {
 	case headless && len(behind) == 0:
-		return Endpoint{}, noSuchHost(host)
+		return nil, 0, noSuchHost(host)
 	case len(behind) == 0 || !headless && mapped < 0:
-		return Endpoint{}, errRefused
+		return nil, 0, errRefused
 	}
 	w := behind[k.proxy.IntN(len(behind))]
 	if !headless {
 		port = portNumber(service.Spec.Ports[mapped].TargetPort, w.pod.Spec.Containers...)
 	}
-	return w.accept(port)
+	return w, port, nil
 }
 
 // accept prefers a modelled process, since a plain one claims every port.
@@ -148,7 +185,7 @@ func (w *worker) accept(port int) (Endpoint, error) {
 	if found == nil {
 		return Endpoint{}, errRefused
 	}
-	if w.silent() {
+	if w.suffers(NoAnswer) {
 		return Endpoint{}, engines.ErrNoAnswer
 	}
 	return Endpoint{Process: found.process, Pod: w.pod.Name, Port: port, run: found}, nil

@@ -1,8 +1,10 @@
 package kubelet
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -10,6 +12,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 
 	"github.com/driftsim/driftsim/engines"
 	"github.com/driftsim/driftsim/sim/internal/loop"
@@ -96,9 +99,15 @@ func (r *run) stop(grace time.Duration, why string) {
 
 // hook calls done when the handler has finished, unless the container has exited.
 func (r *run) hook(h *corev1.LifecycleHandler, done func(error)) {
-	switch {
-	case h == nil:
+	switch w := r.container.worker; {
+	case h == nil || w.suffers(HookSkipped):
 		done(nil)
+	case w.suffers(HookFails):
+		done(errors.New("command terminated with exit code 1"))
+	case w.suffers(HookHangs):
+		if _, limit := bounded(ptr.Deref(h.Exec, corev1.ExecAction{}).Command, 0); limit > 0 {
+			r.After(limit, func() { done(errTimedOut) })
+		}
 	case h.Sleep != nil:
 		r.After(time.Duration(h.Sleep.Seconds)*time.Second, func() { done(nil) })
 	default:
@@ -108,17 +117,20 @@ func (r *run) hook(h *corev1.LifecycleHandler, done func(error)) {
 
 var errTimedOut = errors.New("command timed out")
 
-// exec calls done exactly once, unless the command hangs with no limit. A
-// leading "timeout N" is a limit too.
-func (r *run) exec(command []string, limit time.Duration, done func(string, error)) {
+// bounded takes a leading "timeout N" off a command, and into its limit. Zero is no limit.
+func bounded(command []string, limit time.Duration) ([]string, time.Duration) {
 	if len(command) > 2 && command[0] == "timeout" {
 		if n, err := strconv.Atoi(strings.TrimSuffix(command[1], "s")); err == nil {
-			if bound := time.Duration(n) * time.Second; limit == 0 || bound < limit {
-				limit = bound
-			}
-			command = command[2:]
+			bound := time.Duration(n) * time.Second
+			return command[2:], min(bound, cmp.Or(limit, bound))
 		}
 	}
+	return command, limit
+}
+
+// exec calls done exactly once, unless the command hangs with no limit.
+func (r *run) exec(command []string, limit time.Duration, done func(string, error)) {
+	command, limit = bounded(command, limit)
 	if !slices.ContainsFunc(r.execs, func(f func(string, error)) bool { return f != nil }) {
 		r.execs = r.execs[:0]
 	}
@@ -130,8 +142,12 @@ func (r *run) exec(command []string, limit time.Duration, done func(string, erro
 		}
 	}
 	r.execs = append(r.execs, finish)
-	if !r.container.worker.suffers(NoAnswer) {
-		r.process.Exec(command, finish)
+	if w := r.container.worker; !w.suffers(NoAnswer) {
+		r.process.Exec(command, func(output string, err error) {
+			if !w.suffers(NoAnswer) {
+				finish(output, err)
+			}
+		})
 	}
 	if limit > 0 && !finished {
 		r.After(limit, func() { finish("", errTimedOut) })
@@ -142,6 +158,27 @@ func (r *run) Pod() *corev1.Pod          { return r.container.worker.pod }
 func (r *run) Getenv(name string) string { return r.env[name] }
 func (r *run) Hostname() string          { return r.container.worker.fqdn() }
 
+func (r *run) Image() string { return r.container.status.Image }
+
+func (r *run) Lag() time.Duration {
+	if r.container.worker.suffers(Lagging) {
+		return lag
+	}
+	return 0
+}
+
+func (r *run) File(name string) string {
+	for _, mount := range r.container.spec.VolumeMounts {
+		volumes := r.Pod().Spec.Volumes
+		source := volumes[slices.IndexFunc(volumes, func(v corev1.Volume) bool { return v.Name == mount.Name })].ConfigMap
+		if rest, ok := strings.CutPrefix(name, mount.MountPath); ok && source != nil {
+			files, _ := r.container.worker.configMap(source.Name, nil) // one that was deleted has no files
+			return files[path.Join(mount.SubPath, strings.TrimPrefix(rest, "/"))]
+		}
+	}
+	return ""
+}
+
 func (r *run) Command() []string {
 	command := slices.Concat(r.container.spec.Command, r.container.spec.Args)
 	for i := range command {
@@ -150,10 +187,10 @@ func (r *run) Command() []string {
 	return command
 }
 
-func (r *run) Disk(path string) *engines.Disk {
+func (r *run) Disk(name string) *engines.Disk {
 	disk, longest := &r.root, 0
 	for _, mount := range r.container.spec.VolumeMounts {
-		if dir := strings.TrimSuffix(mount.MountPath, "/") + "/"; strings.HasPrefix(path+"/", dir) && len(dir) > longest {
+		if dir := strings.TrimSuffix(mount.MountPath, "/") + "/"; strings.HasPrefix(name+"/", dir) && len(dir) > longest {
 			disk, longest = r.container.worker.disks[mount.Name], len(dir)
 		}
 	}

@@ -29,7 +29,9 @@ type worker struct {
 	sandboxAt  time.Duration // when the sandbox will be up; zero until it is begun
 	ip         string
 	containers []*container // the init containers, then the others
+	detach     *loop.Timer  // of a pod that was removed while its node was silent
 	evicted    bool
+	stopping   bool
 	ended      bool
 }
 
@@ -57,7 +59,7 @@ func (w *worker) wake(d time.Duration) {
 func (w *worker) block() { w.blocked = append(w.blocked, w) }
 
 func (w *worker) event(eventType, reason, message string) {
-	if !w.down() {
+	if !w.unheard() {
 		w.PodEvent(w.pod, "kubelet", eventType, reason, message)
 	}
 }
@@ -65,8 +67,8 @@ func (w *worker) event(eventType, reason, message string) {
 func (w *worker) sync() {
 	switch {
 	case w.ended:
-	case w.down():
-		w.abandon()
+	case w.unheard():
+		w.carryOn()
 	case w.gone || w.pod.DeletionTimestamp != nil || w.evicted || w.finished():
 		w.shutDown()
 	default:
@@ -87,7 +89,7 @@ func (w *worker) mount() bool {
 				w.block()
 			}
 		}
-		ready = ready && w.disks[v.Name] != nil
+		ready = ready && w.disks[v.Name] != nil && !w.lost(v)
 	}
 	// What is mounted already stays so, until the sandbox has to be made again.
 	if ready && w.ip == "" && len(store.Claims(w.pod)) > 0 && w.suffers(NoMount) {
@@ -96,6 +98,15 @@ func (w *worker) mount() bool {
 		return false
 	}
 	return ready
+}
+
+// lost reports whether the disk behind a volume no longer exists.
+func (w *worker) lost(v corev1.Volume) bool {
+	if v.PersistentVolumeClaim == nil {
+		return false
+	}
+	claim := store.Find[*corev1.PersistentVolumeClaim](w.Store, w.pod.Namespace, v.PersistentVolumeClaim.ClaimName)
+	return claim != nil && claim.Status.Phase == corev1.ClaimLost
 }
 
 func (w *worker) beginMount(v corev1.Volume) error {
@@ -165,6 +176,7 @@ func (w *worker) finished() bool {
 }
 
 func (w *worker) shutDown() {
+	w.stopping = true
 	grace := time.Duration(ptr.Deref(w.pod.DeletionGracePeriodSeconds, *w.pod.Spec.TerminationGracePeriodSeconds)) * time.Second
 	if w.gone || w.evicted {
 		grace = 0
@@ -189,6 +201,7 @@ func (w *worker) end() {
 		return
 	}
 	w.ended = true
+	w.detach.Stop()
 	w.disconnect()
 	for _, release := range w.releases {
 		release()

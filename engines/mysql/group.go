@@ -1,0 +1,156 @@
+package mysql
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/driftsim/driftsim/engines"
+	"github.com/driftsim/driftsim/engines/internal/mysqlwire"
+)
+
+// A group is every instance of a cluster. MySQL keeps no list of members, so each is asked.
+type group struct {
+	site    *engines.Site
+	servers []*server
+	primary *server // nil if there is none
+}
+
+func survey(ctx context.Context, connect engines.Connector, site *engines.Site) *group {
+	g := &group{site: site}
+	for _, in := range site.Instances {
+		s := &server{Instance: in, host: engines.Host(site.Cluster, in.Component, in.Name)}
+		if g.servers = append(g.servers, s); !in.Up {
+			continue
+		}
+		if s.conn, s.silence = mysqlwire.Open(ctx, connect, s.address(), site.Password); s.silence != nil {
+			continue
+		}
+		if s.silence = s.refresh(ctx); s.silence != nil {
+			s.conn.Close()
+			s.conn = nil
+		}
+	}
+	g.primary = g.findPrimary()
+	return g
+}
+
+func (g *group) close() {
+	for _, s := range g.servers {
+		if s.conn != nil {
+			s.conn.Close()
+		}
+	}
+}
+
+func (g *group) any(is func(*server) bool) bool { return slices.ContainsFunc(g.servers, is) }
+
+func (g *group) server(instance string) *server {
+	if i := slices.IndexFunc(g.servers, func(s *server) bool { return s.Name == instance }); i >= 0 {
+		return g.servers[i]
+	}
+	return &server{Instance: engines.Instance{Name: instance}}
+}
+
+// hasCompany reports whether another instance is, or may become, a full member.
+func (g *group) hasCompany(primary *server) bool {
+	return g.any(func(s *server) bool { return s != primary && s.HasDisk && !s.Leaving })
+}
+
+// astray reports whether a server is a rival primary, or a full member that does not replicate from the primary.
+func (g *group) astray(s *server) bool {
+	return s != g.primary && (s.writable || s.marked && !s.Leaving && !s.follows(g.primary))
+}
+
+func (g *group) waitsInVain() bool { return g.primary.waits && !g.hasCompany(g.primary) }
+
+// mend brings the other servers in line with the primary.
+func (g *group) mend(ctx context.Context) (err error) {
+	for _, s := range g.servers {
+		if !g.astray(s) {
+			continue
+		}
+		failed := s.follow(ctx, g.primary, g.site.Password)
+		if failed == nil && s.diverged(g.primary) {
+			failed = s.detach(ctx) // it joins again, by a clone
+		}
+		if err == nil {
+			err = failed
+		}
+	}
+	if g.waitsInVain() {
+		return errors.Join(err, g.primary.run(ctx, persist(waitsVariable, false)))
+	}
+	return err
+}
+
+// admit takes the next step towards marking a server.
+func (g *group) admit(ctx context.Context, s *server) error {
+	primary := g.primary
+	if !s.follows(primary) {
+		if s.diverged(primary) || s.source == "" && s.executed.size() == 0 && primary.executed.size() > 0 {
+			return s.clone(ctx, primary, g.site.Password)
+		}
+		if err := s.follow(ctx, primary, g.site.Password); err != nil {
+			return err
+		}
+	}
+	if !s.connected {
+		return fmt.Errorf("it cannot reach %s: %s", primary.Name, s.failure)
+	}
+	// From here until the mark, a primary that was alone takes no writes.
+	if err := s.await(ctx, primary.executedText); err != nil {
+		return err
+	}
+	if !primary.waits {
+		if err := primary.run(ctx, persist(waitsVariable, true)); err != nil {
+			return err
+		}
+		if err := s.await(ctx, primary.executedText); err != nil {
+			return err
+		}
+	}
+	// A replica begins to acknowledge when it next connects.
+	return s.run(ctx, "STOP REPLICA IO_THREAD", persist(markVariable, true), "START REPLICA")
+}
+
+// redundant reports whether no acknowledged write depends on the replicas that are leaving.
+func (g *group) redundant() bool {
+	stays := func(s *server) bool { return s != g.primary && !s.Leaving && (s.marked || s.conn == nil && s.HasDisk) }
+	return !g.any(stays) || g.any(func(s *server) bool { return stays(s) && s.marked && s.received.covers(g.primary.executed) })
+}
+
+// member returns what a server is to the primary, and false if it is nothing.
+func (g *group) member(s *server) (engines.Member, bool) {
+	m := engines.Member{Instance: s.Name, Leader: s == g.primary}
+	switch {
+	case m.Leader:
+		m.Alive = true
+		return m, true
+	case s.conn == nil:
+		if m.Problem = "it is down"; s.silence != nil {
+			m.Problem = "it does not answer: " + s.silence.Error()
+		}
+		return m, s.HasDisk && (!s.Leaving || !g.redundant())
+	case !s.follows(g.primary):
+		m.Problem = "it does not replicate from " + g.primary.Name
+	case !s.connected:
+		m.Problem = "it cannot reach " + g.primary.Name
+	default:
+		m.Alive = true
+	}
+	m.Joining = !s.marked
+	return m, !s.Leaving || s.marked || s.writable || s.source != ""
+}
+
+// role gives none to a writable server that may have been replaced.
+func (g *group) role(s *server) string {
+	switch {
+	case !s.writable:
+		return "secondary"
+	case s == g.primary, g.primary == nil && !g.any(func(other *server) bool { return other != s && other.marked && other.source != s.host }):
+		return "primary"
+	}
+	return ""
+}

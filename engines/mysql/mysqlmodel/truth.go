@@ -1,0 +1,109 @@
+package mysqlmodel
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/driftsim/driftsim/engines"
+	"github.com/driftsim/driftsim/engines/internal/simulate"
+	"github.com/driftsim/driftsim/model"
+)
+
+const table = "demo.replicated"
+
+// Write adds a row through the Service.
+func (s *simulation) Write(namespace, name string) error {
+	srv, err := s.find(namespace, name).reach()
+	if err != nil {
+		return err
+	}
+	return srv.insert()
+}
+
+// Read counts only the rows that were acknowledged, so that no other can stand in for one.
+func (s *simulation) Read(namespace, name string) []model.Read {
+	d := s.find(namespace, name)
+	if len(d.acknowledged) == 0 {
+		return nil
+	}
+	srv, err := d.reach()
+	read := model.Read{Table: table, Written: len(d.acknowledged), Error: simulate.ClientError(err, d.service, port)}
+	for _, t := range d.acknowledged {
+		if err == nil && slices.Contains(srv.executed(), t) {
+			read.Rows++
+		}
+	}
+	return []model.Read{read}
+}
+
+func (d *deployment) reach() (*server, error) {
+	process, err := d.Dial(d.namespace, d.service, port)
+	if s, ok := process.(*server); ok || err != nil {
+		return s, err
+	}
+	return nil, fmt.Errorf("%s does not lead to MySQL", d.service)
+}
+
+// Databases lists only the servers that run: there is no registry to remember the others.
+func (s *simulation) Databases() []model.Database {
+	databases := make([]model.Database, len(s.deployments))
+	for i, d := range s.deployments {
+		databases[i] = model.Database{Namespace: d.namespace, Name: d.name, Engine: "MySQL", Groups: []model.Group{d.log()}}
+		for _, srv := range d.servers {
+			databases[i].Members = append(databases[i].Members, srv.member())
+		}
+		slices.SortFunc(databases[i].Members, func(a, b model.Member) int { return strings.Compare(a.Pod, b.Pod) })
+	}
+	return databases
+}
+
+func (s *server) member() model.Member {
+	m := model.Member{Pod: s.pod, Role: "primary", Registered: true, Running: true, Version: simulate.Version(s.container), Parameters: s.parameters}
+	if s.on("read_only") {
+		m.Role, m.Registered, m.Alive = "secondary", s.upstream.host != "", s.feed != nil && s.applying && !s.feed.on("read_only")
+	} else {
+		m.Alive, m.Writable = s.commits(), s.commits()
+	}
+	return m
+}
+
+// log takes those servers for members that are set to be semi-synchronous.
+func (d *deployment) log() model.Group {
+	log := model.Group{Name: "the binary log", Quorum: 2}
+	var kept history
+	for _, disk := range d.disks {
+		if data, _ := disk.State.(*data); data != nil {
+			kept = append(append(kept, data.binlog...), data.relay...)
+			if d.semiSynchronous(disk) && !slices.Contains(log.Members, data.pod) {
+				log.Members = append(log.Members, data.pod)
+			}
+		}
+	}
+	for _, s := range d.servers {
+		if !s.on("read_only") && !s.semiSynchronous() {
+			log.Quorum = 1
+		}
+		if slices.Contains(log.Members, s.pod) && s.container.Side() == "" && s.waiting == 0 && !s.errant() {
+			log.Up = append(log.Up, s.pod)
+		}
+	}
+	slices.Sort(log.Members)
+	slices.Sort(log.Up)
+	log.Lost = slices.ContainsFunc(d.acknowledged, func(t *transaction) bool { return !slices.Contains(kept, t) })
+	log.Stranded = len(log.Members) == 0 && len(d.acknowledged) > 0
+	return log
+}
+
+func (d *deployment) semiSynchronous(disk *engines.Disk) bool {
+	return disk.State.(*data).persisted["rpl_semi_sync_replica_enabled"] == "1" || slices.ContainsFunc(d.servers, func(s *server) bool {
+		return s.data == disk.State && (s.on("rpl_semi_sync_replica_enabled") || !s.on("read_only"))
+	})
+}
+
+// errant reports whether the server has a transaction that a primary lacks.
+func (s *server) errant() bool {
+	return slices.ContainsFunc(s.servers, func(primary *server) bool {
+		return !primary.on("read_only") && s.on("read_only") && slices.ContainsFunc(s.binlog, func(t *transaction) bool { return !slices.Contains(primary.binlog, t) })
+	})
+}

@@ -1,0 +1,134 @@
+package reconcile
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/driftsim/driftsim/model"
+)
+
+func (p *pass) componentStatus(c *component) model.ComponentStatus {
+	status, before := model.ComponentStatus{Name: c.Name, Version: c.version, Exposed: c.exposed, Switchover: c.switched}, p.cluster.Status.Component(c.Name)
+	var blocked, unready []string
+	var unfinished string
+	for _, in := range c.instances {
+		reported := p.instanceStatus(in)
+		if status.Instances = append(status.Instances, reported); in.blocked() != "" {
+			blocked = append(blocked, in.name+" "+in.blocked())
+		} else if reported.Message != "" {
+			unready = append(unready, in.name+" "+reported.Message)
+		}
+		if work := in.unfinished(); work != "" && unfinished == "" {
+			unfinished = in.name + " " + work
+		}
+	}
+	// Causes come first. Instances that only wait for the same thing say so in their own status.
+	reasons := slices.Concat(blocked, []string{c.waiting}, slices.CompactFunc(unready, sameReason))
+	reasons = slices.DeleteFunc(reasons, func(reason string) bool { return reason == "" })
+	status.Message = cmp.Or(strings.Join(reasons[:min(len(reasons), maxReasons)], "; "), unfinished, c.unfinished())
+	if status.Phase = c.phase(before.Phase, status.Message == ""); status.Phase.Steady() {
+		return status
+	}
+	status.LastProgressTime = before.LastProgressTime
+	if before.LastProgressTime == nil || p.cluster.Generation != p.cluster.Status.ObservedGeneration || progressed(before, status) {
+		status.LastProgressTime = now()
+	}
+	if c.after != nil { // the other's progress is its own
+		if theirs := p.cluster.Status.Component(c.after.Name).LastProgressTime; status.LastProgressTime.Before(theirs) {
+			status.LastProgressTime = theirs
+		}
+	}
+	if time.Since(status.LastProgressTime.Time) >= p.patience() {
+		if status.Phase = model.Abnormal; c.find((*instance).up) == nil {
+			status.Phase = model.Failed
+		}
+	}
+	return status
+}
+
+const maxReasons = 8
+
+func sameReason(a, b string) bool {
+	_, a, _ = strings.Cut(a, " ")
+	_, b, _ = strings.Cut(b, " ")
+	return a == b
+}
+
+func (c *component) phase(before model.Phase, done bool) model.Phase {
+	switch {
+	case c.spec.Stop && done:
+		return model.Stopped
+	case c.spec.Stop:
+		return model.Stopping
+	case done:
+		return model.Running
+	case before == "" || before == model.Creating:
+		return model.Creating
+	case before == model.Stopping || before == model.Stopped || before == model.Starting:
+		return model.Starting
+	}
+	return model.Updating
+}
+
+// progressed reports whether an instance has gone, become ready or handed over a shard.
+func progressed(before, after model.ComponentStatus) bool {
+	return slices.ContainsFunc(before.Instances, func(was model.InstanceStatus) bool {
+		is, listed := after.Instance(was.Name)
+		return !listed || is.Ready && !was.Ready || is.Ready && is.Draining < was.Draining
+	})
+}
+
+func (p *pass) instanceStatus(in *instance) model.InstanceStatus {
+	status := model.InstanceStatus{Name: in.name, Ready: in.ready(), Leader: in.leads(), Growing: in.growing() != nil, Rebuild: in.mark(annotationRebuild)}
+	if in.pod != nil {
+		status.Revision, status.Version = in.pod.Labels[labelRevision], in.pod.Labels[labelVersion]
+	}
+	if in.member != nil && in.member.Draining {
+		status.Draining = int32(in.member.Shards)
+	}
+	if !status.Ready && !in.component.spec.Stop {
+		status.Message = p.whyNotReady(in)
+	}
+	return status
+}
+
+// unfinished returns what is still to be done to the component as a whole, if anything.
+func (c *component) unfinished() string {
+	switch {
+	case c.spec.Stop:
+	case c.after != nil:
+		return "its version is to change after that of " + c.after.Name
+	case c.exposed != exposure(c.spec.Services):
+		return "its Services are to change"
+	case c.switched != c.spec.Switchover.Token:
+		return "the lead is to move"
+	}
+	return ""
+}
+
+// unfinished returns what is still to be done to the instance, if anything.
+func (in *instance) unfinished() string {
+	switch {
+	case in.component.spec.Stop && in.pod != nil:
+		return "is terminating"
+	case in.component.spec.Stop:
+		return ""
+	case !in.wanted:
+		return "is to leave"
+	case in.rebuilding():
+		return "is to be rebuilt"
+	case in.mayFound():
+		return "is to lose the right to found the database"
+	case in.outdated():
+		return "is to be replaced"
+	case in.member != nil && in.member.Draining:
+		return "is being drained, though not by this operator"
+	case in.component.WriteRole != "" && in.pod != nil && in.leads() != (in.pod.Labels[model.LabelRole] == in.component.WriteRole):
+		return "is to have its role label changed"
+	case in.growing() != nil:
+		return "waits for claim " + in.growing().Name + " to grow"
+	}
+	return ""
+}
