@@ -116,7 +116,7 @@ func (c *conn) QueryContext(ctx context.Context, statement string, args []driver
 }
 
 var (
-	secret  = regexp.MustCompile(`(?is)\b(PASSWORD|IDENTIFIED)\b.*`)
+	secret  = regexp.MustCompile(`(?is)\b(PASSWORD|SOURCE_PASSWORD|IDENTIFIED)\b.*`)
 	lasting = regexp.MustCompile(`(?i)^SET\s+(PASSWORD|GLOBAL|PERSIST|@@GLOBAL)`)
 )
 
