@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"runtime/debug"
 
 	"al.essio.dev/pkg/shellescape"
 
@@ -27,7 +28,17 @@ type Program func(flags *flag.FlagSet) func(out io.Writer) (code int, err error)
 
 // Main runs a program and exits.
 func Main(name, usage string, program Program) {
+	collectRarely()
 	os.Exit(Run(name, usage, program, os.Args[1:], os.Stdout, os.Stderr))
+}
+
+// collectRarely trades memory for time, unless the user has chosen. A run keeps
+// a few megabytes and drops many more, so by default it collects several times.
+func collectRarely() {
+	if os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {
+		debug.SetGCPercent(1600)
+		debug.SetMemoryLimit(140 << 20)
+	}
 }
 
 // Run is Main with its surroundings given. An error from the program is bad input.
