@@ -23,17 +23,9 @@ func (s *Store) Patch(k *Kind, key client.ObjectKey, typ types.PatchType, patch 
 	if err != nil {
 		return nil, err
 	}
-	original, err := json.Marshal(old)
-	if err != nil {
-		return nil, apierrors.NewInternalError(err)
-	}
-	patched, err := k.applyPatch(original, typ, patch)
+	obj, err := k.patched(old, typ, patch)
 	if err != nil {
 		return nil, err
-	}
-	obj := k.New()
-	if err := utiljson.Unmarshal(patched, obj); err != nil {
-		return nil, statusError(http.StatusUnprocessableEntity, metav1.StatusReasonInvalid, err.Error())
 	}
 	if obj.GetName() != old.GetName() || obj.GetNamespace() != old.GetNamespace() {
 		return nil, apierrors.NewBadRequest(fmt.Sprintf("the name of the object (%s) does not match the name on the URL (%s)", obj.GetName(), key.Name))
@@ -42,6 +34,48 @@ func (s *Store) Patch(k *Kind, key client.ObjectKey, typ types.PatchType, patch 
 		obj.SetResourceVersion(old.GetResourceVersion())
 	}
 	return s.Update(k, obj, opts)
+}
+
+// patched returns a patched copy of old. Most patches set labels or finalizers,
+// and those spare the rest of the object its costly trip through JSON.
+func (k *Kind) patched(old client.Object, typ types.PatchType, patch []byte) (client.Object, error) {
+	if typ != types.MergePatchType || !onlyMetadata(patch) || objectMeta(old) == nil {
+		obj := k.New()
+		return obj, k.patchInto(obj, old, typ, patch)
+	}
+	var after metav1.PartialObjectMetadata
+	err := k.patchInto(&after, &metav1.PartialObjectMetadata{ObjectMeta: *objectMeta(old)}, typ, patch)
+	obj := old.DeepCopyObject().(client.Object)
+	*objectMeta(obj) = after.ObjectMeta
+	return obj, err
+}
+
+func onlyMetadata(patch []byte) bool {
+	var fields map[string]json.RawMessage
+	return json.Unmarshal(patch, &fields) == nil && len(fields) == 1 && fields["metadata"] != nil
+}
+
+// objectMeta returns the metadata that obj embeds, or nil.
+func objectMeta(obj client.Object) (embedded *metav1.ObjectMeta) {
+	if accessor, ok := obj.(metav1.ObjectMetaAccessor); ok {
+		embedded, _ = accessor.GetObjectMeta().(*metav1.ObjectMeta)
+	}
+	return embedded
+}
+
+func (k *Kind) patchInto(empty, old client.Object, typ types.PatchType, patch []byte) error {
+	original, err := json.Marshal(old)
+	if err != nil {
+		return apierrors.NewInternalError(err)
+	}
+	patched, err := k.applyPatch(original, typ, patch)
+	if err != nil {
+		return err
+	}
+	if err := utiljson.Unmarshal(patched, empty); err != nil {
+		return statusError(http.StatusUnprocessableEntity, metav1.StatusReasonInvalid, err.Error())
+	}
+	return nil
 }
 
 func (k *Kind) applyPatch(original []byte, typ types.PatchType, patch []byte) (patched []byte, err error) {
