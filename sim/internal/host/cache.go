@@ -7,7 +7,6 @@ import (
 	"sync"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -95,12 +94,8 @@ func (c *cache) List(_ context.Context, list client.ObjectList, opts ...client.L
 	if o.Limit > 0 {
 		picked = picked[:min(len(picked), int(o.Limit))]
 	}
-	if ptr.Deref(o.UnsafeDisableDeepCopy, false) && !store.Untyped(list) {
-		shared := make([]runtime.Object, len(picked))
-		for i, obj := range picked {
-			shared[i] = obj
-		}
-		return meta.SetList(list, shared)
+	if ptr.Deref(o.UnsafeDisableDeepCopy, false) {
+		return inf.kind.ShareList(picked, list)
 	}
 	return inf.kind.CopyOutList(picked, list)
 }

@@ -1,6 +1,8 @@
 package store
 
 import (
+	"reflect"
+
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -47,14 +49,48 @@ func (k *Kind) CopyLike(stored client.Object, like runtime.Object) client.Object
 
 // CopyOut overwrites a client's object with a copy of a stored one.
 func (k *Kind) CopyOut(stored, into client.Object) {
-	fields(into).Set(fields(k.CopyLike(stored, into)))
+	if !k.deepCopyInto.IsValid() || reflect.TypeOf(into) != reflect.TypeOf(stored) || into == stored {
+		fields(into).Set(fields(k.CopyLike(stored, into)))
+		return
+	}
+	fields(into).SetZero()
+	k.deepCopyInto.Call([]reflect.Value{reflect.ValueOf(stored), reflect.ValueOf(into)})
+}
+
+// deepCopyIntoOf returns the generated method that copies an object with no
+// second one between, or the zero Value. No interface can name it.
+func deepCopyIntoOf(obj runtime.Object) reflect.Value {
+	t := reflect.TypeOf(obj)
+	if method, ok := t.MethodByName("DeepCopyInto"); ok && method.Type.NumIn() == 2 && method.Type.In(1) == t {
+		return method.Func
+	}
+	return reflect.Value{}
 }
 
 // CopyOutList overwrites the items of a client's list with copies of stored objects.
 func (k *Kind) CopyOutList(stored []client.Object, into client.ObjectList) error {
+	return k.fill(into, stored, k.CopyOut)
+}
+
+// ShareList is CopyOutList for a client that has promised to change nothing.
+func (k *Kind) ShareList(stored []client.Object, into client.ObjectList) error {
+	return k.fill(into, stored, func(stored, into client.Object) { fields(into).Set(fields(stored)) })
+}
+
+// fill makes each item of a typed list in place with set. Any other list gets copies.
+func (k *Kind) fill(list client.ObjectList, stored []client.Object, set func(stored, into client.Object)) error {
+	if pointer, err := meta.GetItemsPtr(list); err == nil {
+		if items := reflect.ValueOf(pointer).Elem(); items.Type().Elem() == k.goType {
+			items.Set(reflect.MakeSlice(items.Type(), len(stored), len(stored)))
+			for i, obj := range stored {
+				set(obj, items.Index(i).Addr().Interface().(client.Object))
+			}
+			return nil
+		}
+	}
 	items := make([]runtime.Object, len(stored))
 	for i, obj := range stored {
-		items[i] = k.CopyLike(obj, into)
+		items[i] = k.CopyLike(obj, list)
 	}
-	return meta.SetList(into, items)
+	return meta.SetList(list, items)
 }

@@ -25,8 +25,9 @@ type Kind struct {
 	Resource   schema.GroupResource
 	Namespaced bool
 
-	goType reflect.Type
-	custom bool
+	goType       reflect.Type
+	deepCopyInto reflect.Value
+	custom       bool
 	// status is the index of the Status field if that is a subresource, or else -1.
 	status int
 	// content indexes the fields other than metadata and that status.
@@ -192,6 +193,7 @@ func (ks *Kinds) resolve(gvk schema.GroupVersionKind) (*Kind, error) {
 		Resource:         mapping.Resource.GroupResource(),
 		Namespaced:       mapping.Scope.Name() == meta.RESTScopeNameNamespace,
 		goType:           reflect.TypeOf(empty).Elem(),
+		deepCopyInto:     deepCopyIntoOf(empty),
 		custom:           custom,
 		status:           -1,
 		rules:            rulesFor(gvk, custom),
