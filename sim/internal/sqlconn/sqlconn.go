@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	"github.com/go-sql-driver/mysql"
+	"k8s.io/utils/lru"
 
 	"github.com/driftsim/driftsim/engines"
 	"github.com/driftsim/driftsim/sim/internal/kubelet"
@@ -37,6 +38,27 @@ type Network struct {
 
 // Connector implements [engines.Connector]. Short names resolve in the default namespace.
 func (n Network) Connector(dsn string) (driver.Connector, error) {
+	t, err := parse(dsn)
+	if err != nil {
+		return nil, err
+	}
+	return &connector{n, t}, nil
+}
+
+// A target is a parsed DSN.
+type target struct {
+	config *mysql.Config
+	host   string
+	port   int
+}
+
+// targets holds recent DSNs, since a poll connects to the same few each time.
+var targets = lru.New(256)
+
+func parse(dsn string) (*target, error) {
+	if known, ok := targets.Get(dsn); ok {
+		return known.(*target), nil
+	}
 	config, err := mysql.ParseDSN(dsn)
 	if err != nil {
 		return nil, err
@@ -49,14 +71,14 @@ func (n Network) Connector(dsn string) (driver.Connector, error) {
 	if err != nil {
 		return nil, fmt.Errorf("the port in %s: %w", config.Addr, err)
 	}
-	return &connector{n, config, host, port}, nil
+	t := &target{config, host, port}
+	targets.Add(dsn, t)
+	return t, nil
 }
 
 type connector struct {
 	network Network
-	config  *mysql.Config
-	host    string
-	port    int
+	*target
 }
 
 func (c *connector) Driver() driver.Driver { return mysql.MySQLDriver{} }
@@ -150,7 +172,11 @@ func (c *conn) Prepare(string) (driver.Stmt, error) {
 func (c *conn) Begin() (driver.Tx, error) { return nil, store.Unsupported("transactions") }
 func (c *conn) Close() error              { return nil }
 
-type rows struct{ engines.Rows }
+type rows struct {
+	engines.Rows
+	// buffer holds the current row. As in the real driver, the next one overwrites it.
+	buffer []byte
+}
 
 func (r *rows) Columns() []string { return r.Rows.Columns }
 func (r *rows) Close() error      { return nil }
@@ -159,10 +185,21 @@ func (r *rows) Next(dest []driver.Value) error {
 	if len(r.Values) == 0 {
 		return io.EOF
 	}
-	for i, value := range r.Values[0] {
-		if dest[i] = []byte(value); value == engines.Null {
+	row, size := r.Values[0], 0
+	for _, value := range row {
+		size += len(value)
+	}
+	if r.buffer == nil || size > len(r.buffer) {
+		r.buffer = make([]byte, size+size/4)
+	}
+	free := r.buffer
+	for i, value := range row {
+		if value == engines.Null {
 			dest[i] = nil
+			continue
 		}
+		n := copy(free, value)
+		dest[i], free = free[:n:n], free[n:]
 	}
 	r.Values = r.Values[1:]
 	return nil
