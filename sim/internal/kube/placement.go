@@ -7,8 +7,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/labels"
 	resourcehelper "k8s.io/component-helpers/resource"
 	corev1helpers "k8s.io/component-helpers/scheduling/corev1"
 	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
@@ -77,7 +75,7 @@ func (p *placement) readPodAffinity() {
 	if with := affinity.PodAffinity; with != nil {
 		for _, term := range with.RequiredDuringSchedulingIgnoredDuringExecution {
 			// The first of a set of pods that select each other may go anywhere.
-			if d := p.domainsOf(term); len(d.values) > 0 || !p.selects(term)(p.pod) {
+			if d := p.domainsOf(term); len(d.values) > 0 || !p.selects(term, p.pod) {
 				p.required = append(p.required, d)
 			}
 		}
@@ -92,19 +90,16 @@ func (p *placement) readPodAffinity() {
 	}
 }
 
-func (p *placement) selects(term corev1.PodAffinityTerm) func(*corev1.Pod) bool {
-	selector, err := metav1.LabelSelectorAsSelector(term.LabelSelector)
-	return func(pod *corev1.Pod) bool {
-		near := len(term.Namespaces) == 0 && pod.Namespace == p.pod.Namespace || slices.Contains(term.Namespaces, pod.Namespace)
-		return err == nil && near && selector.Matches(labels.Set(pod.Labels))
-	}
+func (p *placement) selects(term corev1.PodAffinityTerm, pod *corev1.Pod) bool {
+	near := len(term.Namespaces) == 0 && pod.Namespace == p.pod.Namespace || slices.Contains(term.Namespaces, pod.Namespace)
+	return near && store.Selects(term.LabelSelector, pod)
 }
 
 func (p *placement) domainsOf(term corev1.PodAffinityTerm) domains {
-	d, selects := domains{term.TopologyKey, map[string]bool{}}, p.selects(term)
+	d := domains{term.TopologyKey, map[string]bool{}}
 	for _, node := range p.nodes {
 		for _, pod := range p.scheduler.usage(node.Name).pods {
-			if value, ok := node.Labels[d.key]; ok && selects(pod) {
+			if value, ok := node.Labels[d.key]; ok && p.selects(term, pod) {
 				d.values[value] = true
 			}
 		}

@@ -4,6 +4,8 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 )
 
 // Claims returns the names of the claims that a pod mounts.
@@ -14,6 +16,16 @@ func Claims(pod *corev1.Pod) (names []string) {
 		}
 	}
 	return names
+}
+
+// Selects reports whether a selector matches a pod. One that is nil or malformed matches none.
+func Selects(selector *metav1.LabelSelector, pod *corev1.Pod) bool {
+	// Plain labels need no costly validation: no pod has a malformed one.
+	if selector != nil && len(selector.MatchExpressions) == 0 {
+		return labels.ValidatedSetSelector(selector.MatchLabels).Matches(labels.Set(pod.Labels))
+	}
+	parsed, err := metav1.LabelSelectorAsSelector(selector)
+	return err == nil && parsed.Matches(labels.Set(pod.Labels))
 }
 
 // Finished reports whether a pod is in a terminal phase.
