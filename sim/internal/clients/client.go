@@ -45,8 +45,8 @@ func (a API) Client() client.WithWatch {
 
 func (a API) interceptors() interceptor.Funcs {
 	return interceptor.Funcs{
-		Get: func(ctx context.Context, _ client.WithWatch, key client.ObjectKey, obj client.Object, _ ...client.GetOption) error {
-			return a.exchange(ctx, "get", key.Name, obj, func(k *store.Kind) (client.Object, error) { return a.Store.Get(k, key) })
+		Get: func(ctx context.Context, _ client.WithWatch, key client.ObjectKey, obj client.Object, opts ...client.GetOption) error {
+			return a.get(ctx, key, obj, new(client.GetOptions).ApplyOptions(opts))
 		},
 		List: func(ctx context.Context, _ client.WithWatch, list client.ObjectList, opts ...client.ListOption) error {
 			return a.list(ctx, list, new(client.ListOptions).ApplyOptions(opts))
@@ -145,6 +145,16 @@ func (a API) patch(ctx context.Context, obj client.Object, patch client.Patch, o
 	})
 }
 
+func (a API) get(ctx context.Context, key client.ObjectKey, obj client.Object, opts *client.GetOptions) error {
+	return a.call(ctx, "get", key.Name, obj, func(k *store.Kind) error {
+		stored, err := a.Store.Get(k, key)
+		if err == nil {
+			k.Read(stored, obj, opts.UnsafeDisableDeepCopy)
+		}
+		return err
+	})
+}
+
 func (a API) list(ctx context.Context, list client.ObjectList, opts *client.ListOptions) error {
 	return a.call(ctx, "list", "", list, func(k *store.Kind) error {
 		filter := filterOf(opts)
@@ -152,7 +162,7 @@ func (a API) list(ctx context.Context, list client.ObjectList, opts *client.List
 			return err
 		}
 		list.SetResourceVersion(strconv.FormatUint(a.Store.Version(), 10))
-		return k.CopyOutList(filter.Pick(k, a.Store.Table(k)), list)
+		return k.ReadList(filter.Pick(k, a.Store.Table(k)), list, opts.UnsafeDisableDeepCopy)
 	})
 }
 

@@ -35,9 +35,7 @@ func (t tracker) named(gvr schema.GroupVersionResource, namespace, name string) 
 func (t tracker) Get(gvr schema.GroupVersionResource, namespace, name string, _ ...metav1.GetOptions) (runtime.Object, error) {
 	obj, err := t.named(gvr, namespace, name)
 	if err == nil {
-		err = t.exchange(context.Background(), "get", name, obj, func(k *store.Kind) (client.Object, error) {
-			return t.Store.Get(k, client.ObjectKeyFromObject(obj))
-		})
+		err = t.get(context.Background(), client.ObjectKeyFromObject(obj), obj, new(client.GetOptions))
 	}
 	if err != nil {
 		return nil, err

@@ -64,7 +64,7 @@ func (c *cache) informer(obj runtime.Object) (*informer, error) {
 	}
 }
 
-func (c *cache) Get(_ context.Context, key client.ObjectKey, obj client.Object, _ ...client.GetOption) error {
+func (c *cache) Get(_ context.Context, key client.ObjectKey, obj client.Object, opts ...client.GetOption) error {
 	inf, err := c.informer(obj)
 	if err != nil {
 		return err
@@ -74,8 +74,11 @@ func (c *cache) Get(_ context.Context, key client.ObjectKey, obj client.Object, 
 	if cached == nil {
 		return apierrors.NewNotFound(schema.GroupResource{Group: k.Group, Resource: k.Kind}, key.Name)
 	}
-	k.CopyOut(cached, obj)
-	obj.GetObjectKind().SetGroupVersionKind(k.GroupVersionKind)
+	shared := new(client.GetOptions).ApplyOptions(opts).UnsafeDisableDeepCopy
+	k.Read(cached, obj, shared)
+	if !ptr.Deref(shared, false) { // as in the real cache
+		obj.GetObjectKind().SetGroupVersionKind(k.GroupVersionKind)
+	}
 	return nil
 }
 
@@ -94,10 +97,7 @@ func (c *cache) List(_ context.Context, list client.ObjectList, opts ...client.L
 	if o.Limit > 0 {
 		picked = picked[:min(len(picked), int(o.Limit))]
 	}
-	if ptr.Deref(o.UnsafeDisableDeepCopy, false) {
-		return inf.kind.ShareList(picked, list)
-	}
-	return inf.kind.CopyOutList(picked, list)
+	return inf.kind.ReadList(picked, list, o.UnsafeDisableDeepCopy)
 }
 
 func (c *cache) byIndex(k *store.Kind, objects []client.Object, selector fields.Selector) ([]client.Object, error) {

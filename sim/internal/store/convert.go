@@ -7,6 +7,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
@@ -67,23 +68,23 @@ func deepCopyIntoOf(obj runtime.Object) reflect.Value {
 	return reflect.Value{}
 }
 
-// CopyOutList overwrites the items of a client's list with copies of stored objects.
-func (k *Kind) CopyOutList(stored []client.Object, into client.ObjectList) error {
-	return k.fill(into, stored, k.CopyOut)
+// Read is CopyOut for a get or a list. A client that has disabled the deep copy
+// has promised to change nothing, so it shares what the fields point to.
+func (k *Kind) Read(stored, into client.Object, disableDeepCopy *bool) {
+	if ptr.Deref(disableDeepCopy, false) && reflect.TypeOf(into) == reflect.TypeOf(stored) {
+		fields(into).Set(fields(stored))
+	} else {
+		k.CopyOut(stored, into)
+	}
 }
 
-// ShareList is CopyOutList for a client that has promised to change nothing.
-func (k *Kind) ShareList(stored []client.Object, into client.ObjectList) error {
-	return k.fill(into, stored, func(stored, into client.Object) { fields(into).Set(fields(stored)) })
-}
-
-// fill makes each item of a typed list in place with set. Any other list gets copies.
-func (k *Kind) fill(list client.ObjectList, stored []client.Object, set func(stored, into client.Object)) error {
+// ReadList overwrites the items of a client's list, as Read does an object.
+func (k *Kind) ReadList(stored []client.Object, list client.ObjectList, disableDeepCopy *bool) error {
 	if pointer, err := meta.GetItemsPtr(list); err == nil {
 		if items := reflect.ValueOf(pointer).Elem(); items.Type().Elem() == k.goType {
 			items.Set(reflect.MakeSlice(items.Type(), len(stored), len(stored)))
 			for i, obj := range stored {
-				set(obj, items.Index(i).Addr().Interface().(client.Object))
+				k.Read(obj, items.Index(i).Addr().Interface().(client.Object), disableDeepCopy)
 			}
 			return nil
 		}
