@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"runtime"
 	"runtime/debug"
 
 	"al.essio.dev/pkg/shellescape"
@@ -28,6 +29,7 @@ type Program func(flags *flag.FlagSet) func(out io.Writer) (code int, err error)
 
 // Main runs a program and exits.
 func Main(name, usage string, program Program) {
+	runtime.MemProfileRate = 0 // on only because controller-runtime links pprof
 	collectRarely()
 	os.Exit(Run(name, usage, program, os.Args[1:], os.Stdout, os.Stderr))
 }
