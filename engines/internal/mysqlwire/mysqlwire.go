@@ -31,9 +31,7 @@ func Open(ctx context.Context, connect engines.Connector, address, password stri
 	if connect == nil {
 		connect = mysql.MySQLDriver{}.OpenConnector
 	}
-	config := mysql.NewConfig()
-	config.User, config.Passwd, config.Net, config.Addr = "root", password, "tcp", address
-	connector, err := connect(config.FormatDSN())
+	connector, err := connect("root:" + password + "@tcp(" + address + ")/") // a DSN has no escapes
 	if err != nil {
 		return nil, err
 	}
@@ -101,17 +99,17 @@ func (c *Conn) Query(ctx context.Context, statement string, columns ...string) (
 	if err != nil {
 		return nil, err
 	}
-	cells, into := make([]cell, len(served)), make([]any, len(served))
-	for i := range cells {
-		into[i] = &cells[i]
-	}
-	wanted := make([]*cell, len(columns))
+	into := slices.Repeat([]any{ignored{}}, len(served))
+	cells, source := make([]cell, len(columns)), make([]*cell, len(columns))
 	for i, column := range columns {
 		at := slices.IndexFunc(served, func(name string) bool { return name == column || column == First })
 		if at < 0 {
 			return nil, fmt.Errorf("%s: the result has no column %s", statement, column)
 		}
-		wanted[i], cells[at].wanted = &cells[at], true
+		if into[at] == (ignored{}) {
+			into[at] = &cells[i]
+		}
+		source[i] = into[at].(*cell)
 	}
 	var result []Row
 	for rows.Next() {
@@ -119,25 +117,31 @@ func (c *Conn) Query(ctx context.Context, statement string, columns ...string) (
 			return nil, err
 		}
 		row := Row{columns, make([]string, len(columns))}
-		for i, cell := range wanted {
-			row.values[i] = cell.text.String
+		for i, cell := range source {
+			row.values[i] = cell.String
 		}
 		result = append(result, row)
 	}
 	return result, rows.Err()
 }
 
-// A cell skips the work of a column that nobody asked for.
-type cell struct {
-	wanted bool
-	text   sql.NullString
-}
+// ignored skips the work of a column that nobody asked for.
+type ignored struct{}
+
+func (ignored) Scan(any) error { return nil }
+
+// A cell shares its text with the row before if it can, as rows are much alike.
+type cell struct{ sql.NullString }
 
 func (c *cell) Scan(value any) error {
-	if !c.wanted {
-		return nil
+	text, ok := value.([]byte)
+	if !ok {
+		return c.NullString.Scan(value)
 	}
-	return c.text.Scan(value)
+	if c.String != string(text) {
+		c.String = string(text)
+	}
+	return nil
 }
 
 var escapes = strings.NewReplacer(`\`, `\\`, `"`, `\"`)

@@ -174,8 +174,7 @@ func (c *conn) Close() error              { return nil }
 
 type rows struct {
 	engines.Rows
-	// buffer holds the current row. As in the real driver, the next one overwrites it.
-	buffer []byte
+	spare []byte
 }
 
 func (r *rows) Columns() []string { return r.Rows.Columns }
@@ -185,22 +184,28 @@ func (r *rows) Next(dest []driver.Value) error {
 	if len(r.Values) == 0 {
 		return io.EOF
 	}
-	row, size := r.Values[0], 0
-	for _, value := range row {
-		size += len(value)
-	}
-	if r.buffer == nil || size > len(r.buffer) {
-		r.buffer = make([]byte, size+size/4)
-	}
-	free := r.buffer
-	for i, value := range row {
-		if value == engines.Null {
+	for i, value := range r.Values[0] {
+		// As in the real driver, a row may overwrite the one before.
+		switch before, ok := dest[i].([]byte); {
+		case value == engines.Null:
 			dest[i] = nil
-			continue
+		case ok && len(before) == len(value):
+			copy(before, value)
+		default:
+			dest[i] = r.bytes(value)
 		}
-		n := copy(free, value)
-		dest[i], free = free[:n:n], free[n:]
 	}
 	r.Values = r.Values[1:]
 	return nil
+}
+
+// bytes is []byte(value), with one allocation for many values.
+func (r *rows) bytes(value string) []byte {
+	if len(r.spare) <= len(value) {
+		r.spare = make([]byte, len(value)+256)
+	}
+	n := copy(r.spare, value)
+	b := r.spare[:n:n]
+	r.spare = r.spare[n:]
+	return b
 }
