@@ -1,6 +1,7 @@
 package loop
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -19,15 +20,17 @@ type inbox struct {
 }
 
 type post struct {
-	key string
-	run func()
+	key, tiebreak string
+	run           func()
 }
 
 // Post runs f, holding the lock, once every goroutine is parked. Posts run in
 // the order of their keys, and must not wake a goroutine. Any goroutine may call it.
-func (l *Loop) Post(key string, f func()) {
+func (l *Loop) Post(key string, f func()) { l.post(post{key: key, run: f}) }
+
+func (l *Loop) post(p post) {
 	l.inbox.mu.Lock()
-	l.inbox.posts = append(l.inbox.posts, post{key, f})
+	l.inbox.posts = append(l.inbox.posts, p)
 	l.inbox.mu.Unlock()
 	l.interrupt()
 }
@@ -37,7 +40,9 @@ func (in *inbox) drain(l *Loop) {
 	posts := in.posts
 	in.posts = in.spare[:0]
 	in.mu.Unlock()
-	slices.SortStableFunc(posts, func(a, b post) int { return strings.Compare(a.key, b.key) })
+	slices.SortStableFunc(posts, func(a, b post) int {
+		return cmp.Or(strings.Compare(a.key, b.key), strings.Compare(a.tiebreak, b.tiebreak))
+	})
 	for _, p := range posts {
 		l.current = nil
 		p.run()
@@ -54,13 +59,13 @@ func (in *inbox) drain(l *Loop) {
 // lets goroutines run after each move of the clock.
 func (l *Loop) Call(ctx context.Context, actor, key string, serve func(reply func(error))) error {
 	replied := make(chan error, 1)
-	l.Post(actor+" "+key, func() {
+	l.post(post{actor, key, func() {
 		l.Actor(actor).After(0, func() {
 			if ctx.Err() == nil {
 				serve(func(err error) { replied <- err })
 			}
 		})
-	})
+	}})
 	select {
 	case err := <-replied:
 		return err
