@@ -38,8 +38,8 @@ func Main(name, usage string, program Program) {
 // a few megabytes and drops many more, so by default it collects several times.
 func collectRarely() {
 	if os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {
-		debug.SetGCPercent(1600)
-		debug.SetMemoryLimit(140 << 20)
+		debug.SetGCPercent(1200)
+		debug.SetMemoryLimit(120 << 20)
 	}
 }
 
