@@ -4,6 +4,8 @@ import (
 	"maps"
 	"slices"
 
+	appsv1 "k8s.io/api/apps/v1"
+	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/validation"
@@ -26,6 +28,8 @@ func rulesFor(gvk schema.GroupVersionKind, custom bool) rules {
 	r := rules{generation: custom, name: validation.NameIsDNSSubdomain}
 	switch {
 	case custom:
+	case gvk.Kind == "StatefulSet":
+		r.generation, r.name = true, validation.NameIsDNSLabel
 	case gvk.Kind == "Pod", gvk.Group == "apps" && gvk.Kind != "ControllerRevision", gvk.Group == "batch", gvk.Group == "policy":
 		r.generation = true
 	case gvk.Kind == "Node":
@@ -64,6 +68,14 @@ func (k *Kind) admit(s *Store, obj, old client.Object) error {
 		}
 	case *corev1.Namespace:
 		admitNamespace(obj, typed[*corev1.Namespace](old))
+	case *appsv1.StatefulSet:
+		errs = append(errs, admitStatefulSet(obj, typed[*appsv1.StatefulSet](old))...)
+	case *appsv1.Deployment:
+		errs = append(errs, admitDeployment(obj, typed[*appsv1.Deployment](old))...)
+	case *appsv1.ReplicaSet:
+		errs = append(errs, admitReplicaSet(obj, typed[*appsv1.ReplicaSet](old))...)
+	case *batchv1.Job:
+		errs = append(errs, admitJob(obj, typed[*batchv1.Job](old))...)
 	}
 	if len(errs) > 0 {
 		return apierrors.NewInvalid(k.GroupKind(), obj.GetName(), errs)

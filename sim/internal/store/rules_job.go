@@ -1,0 +1,84 @@
+package store
+
+import (
+	"maps"
+	"slices"
+
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/validation"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+)
+
+// admitJob follows the batch/v1 defaults and validation.
+func admitJob(job, old *batchv1.Job) (errs field.ErrorList) {
+	spec := &job.Spec
+	defaultJob(spec)
+	if old != nil {
+		errs = validateJobUpdate(spec, &old.Spec)
+	} else if !*spec.ManualSelector {
+		errs = generateSelector(job)
+	}
+	if len(job.Labels) == 0 {
+		job.Labels = maps.Clone(spec.Template.Labels)
+	}
+	if policy := spec.Template.Spec.RestartPolicy; policy != corev1.RestartPolicyOnFailure && policy != corev1.RestartPolicyNever {
+		errs = append(errs, field.Required(restartPolicyPath, `valid values: "OnFailure", "Never"`))
+	}
+	return slices.Concat(
+		errs,
+		validateTemplate(spec.Template, spec.Selector),
+		oneOf(specPath.Child("completionMode"), *spec.CompletionMode, batchv1.NonIndexedCompletion, batchv1.IndexedCompletion),
+		nonNegative(specPath.Child("parallelism"), spec.Parallelism),
+		nonNegative(specPath.Child("completions"), spec.Completions),
+		nonNegative(specPath.Child("backoffLimit"), spec.BackoffLimit),
+		nonNegative(specPath.Child("activeDeadlineSeconds"), spec.ActiveDeadlineSeconds),
+		nonNegative(specPath.Child("ttlSecondsAfterFinished"), spec.TTLSecondsAfterFinished),
+	)
+}
+
+func defaultJob(spec *batchv1.JobSpec) {
+	if spec.Parallelism == nil {
+		fillPointer(&spec.Completions, 1)
+	}
+	fillPointer(&spec.Parallelism, 1)
+	fillPointer(&spec.BackoffLimit, 6)
+	fillPointer(&spec.CompletionMode, batchv1.NonIndexedCompletion)
+	fillPointer(&spec.Suspend, false)
+	fillPointer(&spec.ManualSelector, false)
+	if spec.PodFailurePolicy != nil {
+		fillPointer(&spec.PodReplacementPolicy, batchv1.Failed)
+	}
+	fillPointer(&spec.PodReplacementPolicy, batchv1.TerminatingOrFailed)
+	defaultTemplate(&spec.Template)
+}
+
+// generateSelector follows the job strategy: a job finds its pods by its UID.
+func generateSelector(job *batchv1.Job) field.ErrorList {
+	spec, uid := &job.Spec, string(job.UID)
+	generated := labels.Set{batchv1.JobNameLabel: job.Name, "job-name": job.Name, batchv1.ControllerUidLabel: uid, "controller-uid": uid}
+	spec.Template.Labels = labels.Merge(generated, spec.Template.Labels)
+	fillPointer(&spec.Selector, metav1.LabelSelector{})
+	spec.Selector.MatchLabels = labels.Merge(labels.Set{batchv1.ControllerUidLabel: uid}, spec.Selector.MatchLabels)
+	if selector, err := metav1.LabelSelectorAsSelector(spec.Selector); err == nil && !selector.Matches(generated) {
+		return field.ErrorList{field.Invalid(selectorPath, spec.Selector, "`selector` not auto-generated")}
+	}
+	return nil
+}
+
+// validateJobUpdate leaves the fields that upstream frees for suspended and indexed jobs to those jobs.
+func validateJobUpdate(spec, old *batchv1.JobSpec) field.ErrorList {
+	errs := slices.Concat(
+		validation.ValidateImmutableField(spec.Selector, old.Selector, selectorPath),
+		validation.ValidateImmutableField(spec.CompletionMode, old.CompletionMode, specPath.Child("completionMode")),
+	)
+	if !*old.Suspend {
+		errs = append(errs, validation.ValidateImmutableField(spec.Template, old.Template, templatePath)...)
+	}
+	if *old.CompletionMode != batchv1.IndexedCompletion {
+		errs = append(errs, validation.ValidateImmutableField(spec.Completions, old.Completions, specPath.Child("completions"))...)
+	}
+	return errs
+}
