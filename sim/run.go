@@ -23,6 +23,7 @@ import (
 	"github.com/driftsim/driftsim/sim/internal/kubelet"
 	"github.com/driftsim/driftsim/sim/internal/loop"
 	"github.com/driftsim/driftsim/sim/internal/store"
+	"github.com/driftsim/driftsim/sim/internal/workloads"
 )
 
 // Config describes a world. The zero Config is a small cluster with no operator.
@@ -112,6 +113,7 @@ func newWorld(b *bubble.Bubble, config Config) *World {
 	w.kubelet = kubelet.New(w.cluster)
 	if !config.APIOnly {
 		w.cluster.StartControllers()
+		workloads.Start(w.cluster)
 		w.kubelet.Start()
 	}
 	for i, model := range config.Engines {
