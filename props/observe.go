@@ -36,6 +36,7 @@ func (j *judge) observe(e sim.Entry) {
 			j.violate(convergence, "%s panicked: %s\n%s", e.Actor, e.Detail, e.Stack)
 		case sim.VerbFault:
 			j.observeFault(e)
+			j.observeDatabase(e) // a partition changes who could commit
 		case sim.VerbDatabase, sim.VerbDestroy:
 			j.observeDatabase(e)
 		}

@@ -4,7 +4,6 @@ import (
 	"context"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/driftsim/driftsim/engines"
 )
@@ -46,12 +45,12 @@ func (p *pass) revokeFounder(ctx context.Context, c *component) error {
 		return nil
 	}
 	if in.mark(annotationFounder) != "" {
-		if err := p.editClaim(ctx, in, in.data(), func(claim *corev1.PersistentVolumeClaim) { delete(claim.Annotations, annotationFounder) }); err != nil {
+		if err := p.setMark(ctx, in, annotationFounder, ""); err != nil {
 			return err
 		}
 	}
 	if !in.mayFound() {
 		return nil
 	}
-	return p.editPod(ctx, in, func(pod *corev1.Pod) { metav1.SetMetaDataAnnotation(&pod.ObjectMeta, annotationStart, c.Joining) })
+	return p.patchPod(ctx, in, metadataPatch{Annotations: entry(annotationStart, c.Joining)})
 }

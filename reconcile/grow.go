@@ -2,11 +2,9 @@ package reconcile
 
 import (
 	"context"
-	"fmt"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
 // provide creates the claims and pods that are missing.
@@ -46,9 +44,7 @@ func (p *pass) provideInstance(ctx context.Context, in *instance) error {
 			return nil
 		}
 		if claim.Status.Phase == corev1.ClaimBound && volume.Size.Cmp(*claim.Spec.Resources.Requests.Storage()) > 0 {
-			if err := p.editClaim(ctx, in, claim, func(claim *corev1.PersistentVolumeClaim) {
-				claim.Spec.Resources.Requests[corev1.ResourceStorage] = volume.Size
-			}); apierrors.IsForbidden(err) {
+			if err := p.resize(ctx, in, claim, volume.Size); apierrors.IsForbidden(err) {
 				in.component.wait("%v", err) // the pod is needed all the same
 			} else if err != nil {
 				return err
@@ -77,26 +73,6 @@ func (p *pass) createClaims(ctx context.Context, in *instance, founder bool) err
 		}
 		in.setClaim(claim)
 	}
-	return nil
-}
-
-func (p *pass) editClaim(ctx context.Context, in *instance, claim *corev1.PersistentVolumeClaim, edit func(*corev1.PersistentVolumeClaim)) error {
-	edited := claim.DeepCopy()
-	edit(edited)
-	if err := p.Client.Patch(ctx, edited, client.MergeFromWithOptions(claim, client.MergeFromWithOptimisticLock{})); err != nil {
-		return fmt.Errorf("edit claim %s: %w", claim.Name, err)
-	}
-	in.setClaim(edited)
-	return nil
-}
-
-func (p *pass) editPod(ctx context.Context, in *instance, edit func(*corev1.Pod)) error {
-	edited := in.pod.DeepCopy()
-	edit(edited)
-	if err := p.Client.Patch(ctx, edited, client.MergeFromWithOptions(in.pod, client.MergeFromWithOptimisticLock{})); client.IgnoreNotFound(err) != nil {
-		return fmt.Errorf("edit pod %s: %w", in.name, err)
-	}
-	in.pod = edited
 	return nil
 }
 

@@ -108,7 +108,7 @@ func (p *pass) load(ctx context.Context) error {
 		}
 	}
 	var secret corev1.Secret
-	err = p.Client.Get(ctx, client.ObjectKey{Namespace: p.cluster.Namespace, Name: secretName(p.cluster)}, &secret)
+	err = p.Client.Get(ctx, client.ObjectKey{Namespace: p.cluster.Namespace, Name: secretName(p.cluster)}, &secret, client.UnsafeDisableDeepCopy)
 	p.site.Password = string(secret.Data[passwordKey])
 	return client.IgnoreNotFound(err)
 }
@@ -147,7 +147,7 @@ func (p *pass) confirm(ctx context.Context, c *component) error {
 // confirmSpec is the part of confirm that is about the Cluster. Its deletion changes its generation too.
 func (p *pass) confirmSpec(ctx context.Context) error {
 	var cluster model.Cluster
-	if err := p.live().Get(ctx, client.ObjectKeyFromObject(p.cluster), &cluster); client.IgnoreNotFound(err) != nil {
+	if err := p.live().Get(ctx, client.ObjectKeyFromObject(p.cluster), &cluster, client.UnsafeDisableDeepCopy); client.IgnoreNotFound(err) != nil {
 		return err
 	}
 	if cluster.Name == "" || cluster.UID != p.cluster.UID || cluster.Generation != p.cluster.Generation {

@@ -4,8 +4,6 @@ import (
 	"context"
 	"slices"
 
-	corev1 "k8s.io/api/core/v1"
-
 	"github.com/driftsim/driftsim/model"
 )
 
@@ -21,11 +19,7 @@ func (p *pass) label(ctx context.Context, c *component) error {
 			if in.pod == nil || role == in.pod.Labels[model.LabelRole] || granting != (role == c.WriteRole) {
 				continue
 			}
-			if err := p.editPod(ctx, in, func(pod *corev1.Pod) {
-				if pod.Labels[model.LabelRole] = role; role == "" {
-					delete(pod.Labels, model.LabelRole)
-				}
-			}); err != nil {
+			if err := p.patchPod(ctx, in, metadataPatch{Labels: entry(model.LabelRole, role)}); err != nil {
 				return err
 			}
 		}

@@ -11,6 +11,7 @@ import (
 	policyv1 "k8s.io/api/policy/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -61,7 +62,7 @@ func (p *pass) ensureSecret(ctx context.Context) error {
 
 func (p *pass) ensureService(ctx context.Context, name string, want corev1.ServiceSpec) error {
 	var service corev1.Service
-	switch err := p.Client.Get(ctx, client.ObjectKey{Namespace: p.cluster.Namespace, Name: name}, &service); {
+	switch err := p.Client.Get(ctx, client.ObjectKey{Namespace: p.cluster.Namespace, Name: name}, &service, client.UnsafeDisableDeepCopy); {
 	case apierrors.IsNotFound(err):
 		return p.create(ctx, "Service", &corev1.Service{ObjectMeta: p.ownedMeta(name, clusterLabels(p.cluster)), Spec: *want.DeepCopy()})
 	case err != nil:
@@ -74,8 +75,9 @@ func (p *pass) ensureService(ctx context.Context, name string, want corev1.Servi
 	if samePorts && maps.Equal(service.Spec.Selector, want.Selector) && service.Spec.PublishNotReadyAddresses == want.PublishNotReadyAddresses {
 		return nil
 	}
-	service.Spec.Selector, service.Spec.Ports, service.Spec.PublishNotReadyAddresses = want.Selector, slices.Clone(want.Ports), want.PublishNotReadyAddresses
-	return p.Client.Update(ctx, &service)
+	mended := service.DeepCopy()
+	mended.Spec.Selector, mended.Spec.Ports, mended.Spec.PublishNotReadyAddresses = want.Selector, slices.Clone(want.Ports), want.PublishNotReadyAddresses
+	return p.Client.Update(ctx, mended)
 }
 
 // ensureBudget lets a node drain take one instance at a time. It is a count,
@@ -83,7 +85,7 @@ func (p *pass) ensureService(ctx context.Context, name string, want corev1.Servi
 func (p *pass) ensureBudget(ctx context.Context, c *component) error {
 	var budget policyv1.PodDisruptionBudget
 	name, least := engines.Service(p.cluster, c.Name), intstr.FromInt(len(c.instances)-1)
-	switch err := p.Client.Get(ctx, client.ObjectKey{Namespace: p.cluster.Namespace, Name: name}, &budget); {
+	switch err := p.Client.Get(ctx, client.ObjectKey{Namespace: p.cluster.Namespace, Name: name}, &budget, client.UnsafeDisableDeepCopy); {
 	case apierrors.IsNotFound(err):
 		budget.ObjectMeta = p.ownedMeta(name, componentLabels(p.cluster, c.Name))
 		budget.Spec = policyv1.PodDisruptionBudgetSpec{MinAvailable: &least, Selector: &metav1.LabelSelector{MatchLabels: componentLabels(p.cluster, c.Name)}}
@@ -96,7 +98,6 @@ func (p *pass) ensureBudget(ctx context.Context, c *component) error {
 	if err := p.checkOurs("PodDisruptionBudget", &budget); err != nil {
 		return err
 	}
-	before := budget.DeepCopy()
-	budget.Spec.MinAvailable, budget.Spec.MaxUnavailable = &least, nil
-	return client.IgnoreNotFound(p.Client.Patch(ctx, &budget, client.MergeFrom(before)))
+	patch := fmt.Appendf(nil, `{"spec":{"minAvailable":%d,"maxUnavailable":null}}`, least.IntVal)
+	return client.IgnoreNotFound(p.Client.Patch(ctx, budget.DeepCopy(), client.RawPatch(types.MergePatchType, patch)))
 }

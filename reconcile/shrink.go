@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/driftsim/driftsim/engines"
@@ -44,9 +43,7 @@ func (p *pass) retire(ctx context.Context, c *component) error {
 		return err
 	}
 	if in.data() != nil && !in.leaving() {
-		if err := p.editClaim(ctx, in, in.data(), func(claim *corev1.PersistentVolumeClaim) {
-			metav1.SetMetaDataAnnotation(&claim.ObjectMeta, annotationLeaving, "true")
-		}); err != nil {
+		if err := p.setMark(ctx, in, annotationLeaving, "true"); err != nil {
 			return err
 		}
 	}

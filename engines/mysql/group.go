@@ -99,20 +99,24 @@ func (g *group) admit(ctx context.Context, s *server) error {
 	if !s.connected {
 		return fmt.Errorf("it cannot reach %s: %s", primary.Name, s.failure)
 	}
-	// From here until the mark, a primary that was alone takes no writes.
 	if err := s.await(ctx, primary.executedText); err != nil {
 		return err
 	}
-	if !primary.waits {
-		if err := primary.run(ctx, persist(waitsVariable, true)); err != nil {
-			return err
-		}
-		if err := s.await(ctx, primary.executedText); err != nil {
-			return err
-		}
-	}
 	// A replica begins to acknowledge when it next connects.
-	return s.run(ctx, "STOP REPLICA IO_THREAD", persist(markVariable, true), "START REPLICA")
+	if primary.waits {
+		return s.run(ctx, "STOP REPLICA IO_THREAD", persist(markVariable, true), "START REPLICA")
+	}
+	// The first does so before the primary waits for it, and is marked once it has the last write that did not wait.
+	if err := s.run(ctx, "STOP REPLICA IO_THREAD", "SET GLOBAL "+markVariable+" = ON", "START REPLICA"); err != nil {
+		return err
+	}
+	if err := primary.run(ctx, persist(waitsVariable, true)); err != nil {
+		return err
+	}
+	if err := s.await(ctx, primary.executedText); err != nil {
+		return err
+	}
+	return s.run(ctx, persist(markVariable, true))
 }
 
 // redundant reports whether no acknowledged write depends on the replicas that are leaving.

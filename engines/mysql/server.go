@@ -42,19 +42,21 @@ const (
 	markVariable  = "rpl_semi_sync_replica_enabled"
 	waitsVariable = "rpl_semi_sync_source_enabled"
 
+	selectState = "SELECT @@server_uuid, @@read_only, @@gtid_executed, @@" + waitsVariable +
+		`, (SELECT VARIABLE_VALUE FROM performance_schema.persisted_variables WHERE VARIABLE_NAME = "` + markVariable + `") AS marked`
+
 	errFatalFromSource = "13114"
 )
 
 func (s *server) refresh(ctx context.Context) error {
-	rows, err := s.conn.Query(ctx, "SELECT @@server_uuid, @@read_only, @@gtid_executed, @@"+waitsVariable+", @@"+markVariable,
-		"@@server_uuid", "@@read_only", "@@gtid_executed", "@@"+waitsVariable, "@@"+markVariable)
+	rows, err := s.conn.Query(ctx, selectState, "@@server_uuid", "@@read_only", "@@gtid_executed", "@@"+waitsVariable, "marked")
 	if err != nil {
 		return err
 	}
 	row := rows[0] // a SELECT with no table has one
 	now := state{
 		uuid: row.Text("@@server_uuid"), executedText: row.Text("@@gtid_executed"),
-		writable: row.Text("@@read_only") == "0", waits: row.Text("@@"+waitsVariable) == "1", marked: row.Text("@@"+markVariable) == "1",
+		writable: row.Text("@@read_only") == "0", waits: row.Text("@@"+waitsVariable) == "1", marked: row.Text("marked") == "ON",
 	}
 	if rows, err = s.conn.Query(ctx, "SHOW REPLICA STATUS",
 		"Source_Host", "Replica_IO_Running", "Replica_SQL_Running", "Retrieved_Gtid_Set", "Executed_Gtid_Set", "Last_IO_Error", "Last_IO_Errno", "Last_SQL_Errno"); err != nil {

@@ -11,7 +11,8 @@ import (
 )
 
 var grammar = simulate.NewGrammar(
-	simulate.Query(`SELECT (@@[\w.]+(?:~,~@@[\w.]+)*)`, (*server).selectVariables),
+	simulate.Query(`SELECT (@@[\w.]+(?:~,~@@[\w.]+)*)`+
+		`(?:~,~\(SELECT VARIABLE_VALUE FROM performance_schema\.persisted_variables WHERE VARIABLE_NAME~=~<string>\) AS (\w+))?`, (*server).selectVariables),
 	simulate.Query(`SHOW REPLICA STATUS`, (*server).showReplicaStatus),
 	simulate.Query(`SHOW (?:GLOBAL )?STATUS LIKE <string>`, (*server).showStatus),
 	simulate.Query(`SELECT WAIT_FOR_EXECUTED_GTID_SET~\(~<string>~,~\d+~\)`, (*server).waitFor),
@@ -67,6 +68,9 @@ func (s *server) selectVariables(args []string) (engines.Rows, error) {
 		}
 		rows.Values[0] = append(rows.Values[0], value)
 	}
+	if args[1] != "" {
+		rows.Columns, rows.Values[0] = append(rows.Columns, args[2]), append(rows.Values[0], cmp.Or(s.persisted[simulate.Unquote(args[1])], engines.Null))
+	}
 	return rows, nil
 }
 
@@ -80,7 +84,7 @@ func (s *server) setVariable(args []string) error {
 	}
 	before, persisted := s.variables[name], s.persisted[name]
 	if s.set(name, value); strings.EqualFold(args[0], "PERSIST") {
-		s.persisted[name] = s.variables[name]
+		s.persisted[name] = value
 	}
 	if s.variables[name] != before || s.persisted[name] != persisted {
 		s.changed("has " + name + " = " + value)

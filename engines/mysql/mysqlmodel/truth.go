@@ -96,7 +96,7 @@ func (d *deployment) log() model.Group {
 }
 
 func (d *deployment) semiSynchronous(disk *engines.Disk) bool {
-	return disk.State.(*data).persisted["rpl_semi_sync_replica_enabled"] == "1" || slices.ContainsFunc(d.servers, func(s *server) bool {
+	return disk.State.(*data).persisted["rpl_semi_sync_replica_enabled"] == "ON" || slices.ContainsFunc(d.servers, func(s *server) bool {
 		return s.data == disk.State && (s.on("rpl_semi_sync_replica_enabled") || !s.on("read_only"))
 	})
 }
