@@ -21,7 +21,8 @@ const unsafeSpec = "unsafe spec"
 func (j *judge) blockages() (all []blockage) {
 	for _, name := range slices.Sorted(maps.Keys(j.pods)) {
 		pod := j.pods[name]
-		if whyUnschedulable(pod) != "" {
+		// One that asks for what the spec no longer does is the operator's to replace.
+		if spec, _ := j.cluster.ParseInstance(name); whyUnschedulable(pod) != "" && sizedAs(pod, spec.Resources) {
 			all = append(all, blockage{name, "unschedulable", "unschedulable"})
 		}
 		for _, f := range j.faults {
@@ -31,7 +32,7 @@ func (j *judge) blockages() (all []blockage) {
 				all = append(all, blockage{name, f.name, f.node})
 			case f.blocks != nil && f.pods[0] == name && f.blocks(pod):
 				all = append(all, blockage{name, f.name, f.cause})
-			case f.has(severs) && f.pods[0] == name, f.has(stunts) && j.undersized(name) != "":
+			case f.has(severs) && f.pods[0] == name:
 				all = append(all, blockage{"", f.name, f.cause})
 			}
 		}
@@ -116,6 +117,17 @@ func whyUnschedulable(pod *corev1.Pod) string {
 	for _, c := range pod.Status.Conditions {
 		if c.Type == corev1.PodScheduled && c.Status == corev1.ConditionFalse && !strings.Contains(c.Message, "persistentvolumeclaim ") {
 			return c.Message
+		}
+	}
+	return ""
+}
+
+// stunted returns the fault that keeps a volume from growing, if the message gives it as the cause. It excuses nothing else.
+func (j *judge) stunted(message string) string {
+	for _, f := range j.faults {
+		if f.has(stunts) && f.until > j.world.Elapsed() && strings.Contains(message, f.cause) &&
+			slices.ContainsFunc(j.instances(), func(name string) bool { return j.pods[name] != nil && j.undersized(name) != "" }) {
+			return f.name
 		}
 	}
 	return ""

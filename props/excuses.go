@@ -41,8 +41,11 @@ func (j *judge) countRun() {
 // have seen has struck one of the pods. It counts the excuse.
 func (j *judge) unnoticed(invariant string, pods []string) bool {
 	j.noteHidden()
-	// The window does not run while the operator is blind.
+	// The window does not run while there is no leader to miss heartbeats, or while the operator is blind.
 	since := j.world.Elapsed() - window
+	if j.regainedAt >= since {
+		since = min(since, j.leaderlessAt-window)
+	}
 	for _, f := range slices.Backward(j.faults) {
 		if f.has(blinds) && f.until >= since {
 			since = min(since, f.from-window)

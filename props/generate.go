@@ -46,7 +46,7 @@ type drawer struct {
 	stopped, offline, grown, exposed string // a component
 	latent                           *Step  // a fault that waits for its pod to restart
 	inFlight                         bool
-	stunted                          bool
+	stunt                            *Step // one that waits for a volume to grow
 }
 
 var bit = rapid.Bool()
@@ -87,14 +87,16 @@ func (d *drawer) chooseMix() {
 }
 
 func (d *drawer) step() Step {
+	// A fault that waits for something often gets it next.
+	if stunt := d.stunt; stunt != nil {
+		if d.stunt = nil; d.chance(60) {
+			d.latent = stunt
+			return Step{verb: "expand", component: stunt.component, count: 1}
+		}
+	}
 	if latent := d.latent; latent != nil {
 		if d.latent = nil; d.chance(50) {
 			return Step{verb: "kill", component: latent.component, index: latent.index}
-		}
-	}
-	if d.stunted {
-		if d.stunted = false; d.chance(50) {
-			return d.draw(verbNamed("expand"))
 		}
 	}
 	v := oneOf(d, d.mix...)
@@ -110,10 +112,6 @@ func (d *drawer) step() Step {
 	if len(d.faults) > 0 && (d.chance(30) || d.inFlight && d.chance(40)) {
 		v = oneOf(d, d.faults...)
 	}
-	return d.draw(v)
-}
-
-func (d *drawer) draw(v *verb) Step {
 	s := Step{verb: v.name}
 	// A stopped cluster refuses nearly everything, so it is usually started again soon.
 	if d.stopped != "" && d.chance(70) {
@@ -158,7 +156,7 @@ func (d *drawer) follow(s *Step) {
 	case verbNamed(s.verb).has(latent):
 		d.latent = s
 	case verbNamed(s.verb).has(stunts):
-		d.stunted = true
+		d.stunt = s
 	}
 	switch s.verb {
 	case "expose":

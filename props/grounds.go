@@ -16,7 +16,7 @@ import (
 func (j *judge) checkGrounds(r *request) {
 	j.count("check " + convergence)
 	failed := r.Status.Phase == model.OpsFailed
-	switch fault := cmp.Or(j.blamed(r.Status.Message), j.delayed(r)); {
+	switch fault := cmp.Or(j.blamed(r.Status.Message), j.stunted(r.Status.Message), j.delayed(r)); {
 	case j.terminating():
 	case !failed && r.before != nil && r.disturbedAt >= r.startedAt:
 	case !r.edited && r.justDisturbed(j.world.Elapsed(), window): // it may have been judged by the spec before

@@ -57,8 +57,10 @@ type judge struct {
 	database   model.Database
 	asOf       uint64 // the digest at which database was read
 	lastLeader string
-	faults     []fault
-	drains     map[string]int // counts those of each node
+	// The last stretch in which no member took writes.
+	leaderlessAt, regainedAt time.Duration
+	faults                   []fault
+	drains                   map[string]int // counts those of each node
 	// wounds has the fault that took a disk from each group that has not been whole since.
 	wounds  map[string]string
 	crowded bool // a pod has found no node with room

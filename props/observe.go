@@ -2,6 +2,7 @@ package props
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -155,6 +156,11 @@ func (j *judge) observeDatabase(e sim.Entry) {
 	before := j.database
 	j.database, j.asOf = j.world.Database(j.cluster.Namespace, j.cluster.Name), j.world.Digest()
 	j.chronicleMembers(before)
+	if was, is := led(before), led(j.database); was && !is {
+		j.leaderlessAt = e.At
+	} else if is && !was {
+		j.regainedAt = e.At
+	}
 	j.noteLeaders()
 	j.checkOneWriter()
 	j.checkDurability(e)
@@ -162,6 +168,10 @@ func (j *judge) observeDatabase(e sim.Entry) {
 	if e.ByOperator() {
 		j.checkAvailability(quorate, "the command after which "+e.Subject+" "+e.Detail)
 	}
+}
+
+func led(d model.Database) bool {
+	return slices.ContainsFunc(d.Members, func(m model.Member) bool { return m.Writable })
 }
 
 func (j *judge) noteLeaders() {

@@ -69,7 +69,7 @@ func (q *queue) accept(ctx context.Context, r *model.OpsRequest) *model.Cluster 
 // postpone has a request wait for the database, but not for ever.
 func (q *queue) postpone(r *model.OpsRequest, why string) {
 	r.Status.Phase, r.Status.Message = model.OpsPending, why
-	if time.Since(r.Status.QueueEndTime.Time) >= q.patience() {
+	if time.Since(r.Status.QueueEndTime.Time) >= patience {
 		refuse(r, "DatabaseUnreachable", why+"; "+q.cluster.Status.Message())
 	}
 }

@@ -16,11 +16,10 @@
 //
 // Neither remembers anything between calls, so either may crash between any two.
 // Whatever they wait for is in status, and a wait with no progress for
-// [Core.Patience] makes the component Abnormal and fails its requests.
+// ten minutes makes the component Abnormal and fails its requests.
 package reconcile
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -43,8 +42,8 @@ const (
 	// A database sends no events, so it is polled.
 	pollInFlight = 5 * time.Second
 	pollAtRest   = 30 * time.Second
-	// defaultPatience is twice the kubelet's longest back-off.
-	defaultPatience = 10 * time.Minute
+	// patience is twice the kubelet's longest back-off. A pod gets half of it to start.
+	patience = 10 * time.Minute
 )
 
 // Core is the operator.
@@ -52,9 +51,10 @@ type Core struct {
 	// Engines are the databases that it can run, and Access is its way to them.
 	Engines []engines.Definition
 	Access  engines.Access
-	// Patience is how long a change may make no progress before it counts as
-	// failed. A pod gets half of that to start. The default is ten minutes.
-	Patience time.Duration
+	// Busy, if set, reports whether a pod that is not ready is at work that may
+	// take any time, such as a crash recovery. It is then not replaced for being
+	// slow, and its component does not count as stalled.
+	Busy func(*corev1.Pod) bool
 
 	// SetupWithManager fills in those of these that are nil. Without a manager,
 	// Client is enough.
@@ -114,7 +114,9 @@ func enqueue(cluster func(client.Object) string) handler.EventHandler {
 	})
 }
 
-func (c *Core) patience() time.Duration { return cmp.Or(c.Patience, defaultPatience) }
+func (c *Core) busy(in *instance) bool {
+	return c.Busy != nil && in.pod != nil && !in.up() && c.Busy(in.pod)
+}
 
 func (c *Core) live() client.Reader {
 	if c.Reader == nil {

@@ -56,15 +56,20 @@ func (p *pass) switchOver(ctx context.Context, c *component) error {
 func (p *pass) evacuate(ctx context.Context, c *component) error {
 	cordoned := func(in *instance) bool { return p.node(ctx, in.pod).Spec.Unschedulable }
 	// The last switchover must be on record, or it would be made again.
-	recorded := p.cluster.Status.Component(c.Name).Switchover == c.spec.Switchover.Token
+	status := p.cluster.Status.Component(c.Name)
+	recorded := status.Switchover == c.spec.Switchover.Token
 	if leader := c.find((*instance).leads); c.WriteRole == "" || leader == nil || !recorded || !c.settled() || !cordoned(leader) {
 		return nil
 	}
-	if heir := c.find(func(in *instance) bool { return !cordoned(in) }); heir != nil {
-		c.wait("the lead is to leave a cordoned node")
-		return p.moveLead(ctx, heir)
+	heir := c.find(func(in *instance) bool { return !cordoned(in) })
+	if heir == nil {
+		return nil
 	}
-	return nil
+	// Status says so first, or a request could succeed in the middle of it.
+	if c.wait("the lead is to leave a cordoned node"); status.Phase.Steady() {
+		return errStale
+	}
+	return p.moveLead(ctx, heir)
 }
 
 var cordoning = predicate.Funcs{

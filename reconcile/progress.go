@@ -32,7 +32,8 @@ func (p *pass) componentStatus(c *component) model.ComponentStatus {
 		return status
 	}
 	status.LastProgressTime = before.LastProgressTime
-	if before.LastProgressTime == nil || p.cluster.Generation != p.cluster.Status.ObservedGeneration || progressed(before, status) {
+	if before.LastProgressTime == nil || p.cluster.Generation != p.cluster.Status.ObservedGeneration || progressed(before, status) ||
+		time.Since(before.LastProgressTime.Time) >= patience/2 && c.find(p.busy) != nil {
 		status.LastProgressTime = now()
 	}
 	if c.after != nil { // the other's progress is its own
@@ -40,7 +41,7 @@ func (p *pass) componentStatus(c *component) model.ComponentStatus {
 			status.LastProgressTime = theirs
 		}
 	}
-	if time.Since(status.LastProgressTime.Time) >= p.patience() {
+	if time.Since(status.LastProgressTime.Time) >= patience {
 		if status.Phase = model.Abnormal; c.find((*instance).up) == nil {
 			status.Phase = model.Failed
 		}

@@ -22,7 +22,9 @@ func (p *pass) roll(ctx context.Context, c *component) error {
 			idle = append(idle, in.pod)
 		}
 	}
-	if in := c.find(func(in *instance) bool { return in.starting() >= p.patience()/2 && in.pod.DeletionTimestamp == nil }); in != nil &&
+	if in := c.find(func(in *instance) bool {
+		return in.starting() >= patience/2 && in.pod.DeletionTimestamp == nil && !p.busy(in)
+	}); in != nil &&
 		(p.unreachable != nil || p.admin.CheckStop(ctx, &p.site, in.name) == nil) {
 		idle = append(idle, in.pod) // a hook hangs, and no probe runs until it has returned
 	}

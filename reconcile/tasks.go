@@ -95,7 +95,7 @@ func (q *queue) conclude(r *model.OpsRequest, phase model.OpsPhase, done bool) {
 	switch {
 	// A request has its own patience: the stall may be old, and just ending.
 	// It fails even with every task done, since Succeed promises working components.
-	case stalled && time.Since(r.Status.StartTime.Time) >= q.patience():
+	case stalled && time.Since(r.Status.StartTime.Time) >= patience:
 		end(r, model.OpsFailed, "Stalled", status.Message())
 	case steady && !stalled && done:
 		end(r, phase, "Done", "")

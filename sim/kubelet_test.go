@@ -23,6 +23,7 @@ import (
 type toy struct{ engines.Simulation }
 
 func (toy) Databases() []model.Database { return nil }
+func (toy) Review()                     {}
 
 func (toy) Launch(c engines.Container) engines.Process {
 	command := c.Command()

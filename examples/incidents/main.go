@@ -2,6 +2,7 @@
 package main
 
 import (
+	"errors"
 	"flag"
 	"fmt"
 	"io"
@@ -13,12 +14,13 @@ import (
 	"github.com/driftsim/driftsim/props"
 )
 
-var usage = `usage: incidents [-seed S] [FLAW...]
+var usage = `usage: incidents [-all] [-seed S] [-seeds N] [FLAW...]
 
 Incidents gives the operator each flaw in turn, searches for a plan that exposes
 it without being told what to look for, shrinks that plan, and runs it against the
-sound operator too. It exits 0 if every flaw was found and the sound operator
-passed. The flaws are ` + flaws.Names() + `; the default is all.
+sound operator too. It ends with a table, and exits 0 if every search found its
+flaw and the sound operator passed. The default is the eight flaws of the five
+incidents. The flaws are ` + flaws.Names() + `.
 
 `
 
@@ -27,53 +29,85 @@ const runs = 2000
 func main() { cli.Main("incidents", usage, incidents) }
 
 func incidents(flags *flag.FlagSet) func(io.Writer) (int, error) {
-	seed := flags.Uint64("seed", 1, "decides the plans")
+	all := flags.Bool("all", false, "also try one flaw for each class of public report")
+	first := flags.Uint64("seed", 1, "decides the plans")
+	seeds := flags.Uint64("seeds", 1, "search from this many seeds in a row, and print only the table")
 
 	return func(out io.Writer) (int, error) {
-		var chosen []flaws.Flaw
-		for _, name := range flags.Args() {
-			flaw, err := flaws.Named(name)
-			if err != nil || name == "" {
-				return 0, fmt.Errorf("there is no flaw %q; there are %s", name, flaws.Names())
+		chosen, err := choose(flags.Args(), *all)
+		if err == nil && *seeds == 0 {
+			err = errors.New("-seeds must be at least 1")
+		}
+		if err != nil {
+			return 0, err
+		}
+		rows := make([]row, len(chosen))
+		for i, flaw := range chosen {
+			rows[i].flaw = flaw
+			for n := range *seeds {
+				s, err := search(flaw, *first+n)
+				if err == nil && (*seeds == 1 || s.sound != nil && !s.sound.Passed()) {
+					err = s.tell(out, flaw)
+				}
+				if err != nil {
+					return 0, err
+				}
+				rows[i].searches = append(rows[i].searches, s)
 			}
-			chosen = append(chosen, flaw)
 		}
-		if chosen == nil {
-			chosen = flaws.All
+		if !writeTable(out, rows) {
+			return 1, nil
 		}
-		code := 0
-		for _, flaw := range chosen {
-			if shown, err := show(out, flaw, *seed); err != nil {
-				return 0, err
-			} else if !shown {
-				code = 1
-			}
-		}
-		return code, nil
+		return 0, nil
 	}
 }
 
-// show reports whether the search found the flaw, and the sound operator passed the same plan.
-func show(out io.Writer, flaw flaws.Flaw, seed uint64) (bool, error) {
-	fmt.Fprintf(out, "== %s, after %s\n%s\n\n", flaw.Name, flaw.Report, flaw.Story)
+func choose(names []string, all bool) (chosen []flaws.Flaw, err error) {
+	switch {
+	case all && len(names) > 0:
+		return nil, errors.New("give -all or the names of flaws, not both")
+	case all:
+		return flaws.All, nil
+	case len(names) == 0:
+		return flaws.Incidents, nil
+	}
+	for _, name := range names {
+		flaw, err := flaws.Named(name)
+		if err != nil || name == "" {
+			return nil, fmt.Errorf("there is no flaw %q; there are %s", name, flaws.Names())
+		}
+		chosen = append(chosen, flaw)
+	}
+	return chosen, nil
+}
+
+// An attempt is one search for one flaw.
+type attempt struct {
+	props.Summary
+	took time.Duration
+	// sound is what the sound operator made of the finding's plan, if there is one.
+	sound *props.Result
+}
+
+func search(flaw flaws.Flaw, seed uint64) (a attempt, err error) {
 	cluster, began := manifests.Cluster(flaw.Manifest), time.Now()
-	summary, err := props.Hunt(flaw.Scenario(cluster), seed, runs)
-	if err != nil {
-		return false, err
+	a.Summary, err = props.Hunt(flaw.Scenario(cluster), seed, runs)
+	if a.took = time.Since(began); err == nil && a.Finding != nil {
+		a.sound, err = props.Run(flaws.Flaw{}.Scenario(cluster), a.Finding.Plan)
 	}
-	if summary.Finding == nil {
-		fmt.Fprintf(out, "NOT FOUND in %d runs.\n\n", summary.Runs)
-		return false, nil
+	return a, err
+}
+
+func (a attempt) tell(out io.Writer, flaw flaws.Flaw) error {
+	fmt.Fprintf(out, "== %s, after %s\n%s\n\n", flaw.Name, flaw.Report, flaw.Story)
+	if a.Finding == nil {
+		fmt.Fprintf(out, "NOT FOUND in %d runs.\n\n", a.Runs)
+		return nil
 	}
-	fmt.Fprintf(out, "Found in run %d and shrunk, in %v.\n\n%v\n", summary.Runs, time.Since(began).Round(time.Millisecond), summary.Finding)
-	path, err := cli.Save(summary.Finding.Plan, "")
-	if err != nil {
-		return false, err
+	fmt.Fprintf(out, "Found in run %d and shrunk, in %v.\n\n%v\n", a.Runs, a.took.Round(time.Millisecond), a.Finding)
+	path, err := cli.Save(a.Finding.Plan, "")
+	if err == nil {
+		fmt.Fprintf(out, "%s\n-- The sound operator, on the same plan:\n\n%v\n", cli.Replay(flaw, path), a.sound)
 	}
-	sound, err := props.Run(flaws.Flaw{}.Scenario(cluster), summary.Finding.Plan)
-	if err != nil {
-		return false, err
-	}
-	fmt.Fprintf(out, "%s\n-- The sound operator, on the same plan:\n\n%v\n", cli.Replay(flaw, path), sound)
-	return sound.Passed(), nil
+	return err
 }

@@ -38,6 +38,11 @@ func (s *server) semiSynchronous() bool { return s.on("rpl_semi_sync_source_enab
 // commits reports whether a commit would return now.
 func (s *server) commits() bool { return !s.semiSynchronous() || s.acknowledgers() > 0 }
 
+func (s *server) timeout() (d time.Duration, finite bool) {
+	ms, _ := strconv.ParseInt(s.variables["rpl_semi_sync_source_timeout"], 10, 64)
+	return time.Duration(ms) * time.Millisecond, ms < longestTimeout.Milliseconds()
+}
+
 // insert returns ErrNoAnswer if the commit waits. Its client waits too, for as long as the server lives.
 func (s *server) insert() error {
 	if s.on("super_read_only") {
@@ -50,8 +55,8 @@ func (s *server) insert() error {
 	if s.changed("wrote " + table); s.waiting == 0 {
 		return nil
 	}
-	if ms, _ := strconv.ParseInt(s.variables["rpl_semi_sync_source_timeout"], 10, 64); ms < longestTimeout.Milliseconds() {
-		s.container.After(time.Duration(ms)*time.Millisecond, func() {
+	if timeout, finite := s.timeout(); finite {
+		s.container.After(timeout, func() {
 			if !slices.Contains(s.executed(), t) {
 				s.fellBack = true
 				s.changed("fell back to asynchronous replication")

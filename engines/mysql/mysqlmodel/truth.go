@@ -63,7 +63,9 @@ func (s *server) member() model.Member {
 	if s.on("read_only") {
 		m.Role, m.Registered, m.Alive = "secondary", s.upstream.host != "", s.feed != nil && s.applying && !s.feed.on("read_only")
 	} else {
-		m.Alive, m.Writable = s.commits(), s.commits()
+		_, fallsBack := s.timeout()
+		m.Writable = s.commits() || fallsBack
+		m.Alive = m.Writable
 	}
 	return m
 }

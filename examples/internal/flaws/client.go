@@ -2,78 +2,106 @@ package flaws
 
 import (
 	"context"
-	"slices"
 
-	corev1 "k8s.io/api/core/v1"
-	policyv1 "k8s.io/api/policy/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/driftsim/driftsim/engines"
 	"github.com/driftsim/driftsim/reconcile"
 )
 
-func labelOnlyTheLiving(core *reconcile.Core) { core.Client = livingLabeller{core.Client} }
+// A hook stands between the core and one verb of its client. next makes the call.
+type hook func(ctx context.Context, c client.Client, obj client.Object, next func() error) error
 
-type livingLabeller struct{ client.Client }
-
-func (c livingLabeller) Patch(ctx context.Context, obj client.Object, patch client.Patch, opts ...client.PatchOption) error {
-	if pod, ok := obj.(*corev1.Pod); ok && !slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {
-		return c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue
-	}) {
-		return nil
+// only returns a hook that lets objects of other types pass.
+func only[T client.Object](f func(ctx context.Context, c client.Client, obj T, next func() error) error) hook {
+	return func(ctx context.Context, c client.Client, obj client.Object, next func() error) error {
+		if typed, ok := obj.(T); ok {
+			return f(ctx, c, typed, next)
+		}
+		return next()
 	}
-	return c.Client.Patch(ctx, obj, patch, opts...)
 }
 
-// trustThePhase has the core take any pod in the phase Running for ready, and its member for alive.
-func trustThePhase(core *reconcile.Core) {
-	core.Client = phaseReader{core.Client}
-	misread(func(_ engines.Definition, _ *engines.Site, view *engines.View) {
-		for i := range view.Members {
-			view.Members[i].Alive = true
-		}
-	})(core)
+// editing returns a hook that changes an object on its way.
+func editing[T client.Object](edit func(T)) hook {
+	return only(func(_ context.Context, _ client.Client, obj T, next func() error) error {
+		edit(obj)
+		return next()
+	})
 }
 
-type phaseReader struct{ client.Client }
-
-func (c phaseReader) List(ctx context.Context, list client.ObjectList, opts ...client.ListOption) error {
-	err := c.Client.List(ctx, list, opts...)
-	if pods, ok := list.(*corev1.PodList); ok {
-		for i := range pods.Items {
-			if status := &pods.Items[i].Status; status.Phase == corev1.PodRunning {
-				status.Conditions, status.ContainerStatuses = []corev1.PodCondition{{Type: corev1.PodReady, Status: corev1.ConditionTrue}}, nil
-			}
+// skipping returns a hook that leaves some calls out, as an operator does that has no code for them.
+func skipping[T client.Object](skip func(T) bool) hook {
+	return only(func(_ context.Context, _ client.Client, obj T, next func() error) error {
+		if skip(obj) {
+			return nil
 		}
+		return next()
+	})
+}
+
+// hooks are a client's. A nil one changes nothing.
+type hooks struct {
+	create, update, patch, remove, status hook
+	// listed changes what a List has returned, through the cache or not.
+	listed func(client.ObjectList)
+}
+
+func (h hooks) spoil(core *reconcile.Core) {
+	core.Client, core.Reader = hookedClient{core.Client, h}, hookedReader{core.Reader, h.listed}
+}
+
+type hookedClient struct {
+	client.Client
+	hooks
+}
+
+func (c hookedClient) call(ctx context.Context, h hook, obj client.Object, next func() error) error {
+	if h == nil {
+		return next()
+	}
+	return h(ctx, c.Client, obj, next)
+}
+
+func (c hookedClient) Create(ctx context.Context, obj client.Object, opts ...client.CreateOption) error {
+	return c.call(ctx, c.create, obj, func() error { return c.Client.Create(ctx, obj, opts...) })
+}
+
+func (c hookedClient) Update(ctx context.Context, obj client.Object, opts ...client.UpdateOption) error {
+	return c.call(ctx, c.update, obj, func() error { return c.Client.Update(ctx, obj, opts...) })
+}
+
+func (c hookedClient) Patch(ctx context.Context, obj client.Object, patch client.Patch, opts ...client.PatchOption) error {
+	return c.call(ctx, c.patch, obj, func() error { return c.Client.Patch(ctx, obj, patch, opts...) })
+}
+
+func (c hookedClient) Delete(ctx context.Context, obj client.Object, opts ...client.DeleteOption) error {
+	return c.call(ctx, c.remove, obj, func() error { return c.Client.Delete(ctx, obj, opts...) })
+}
+
+func (c hookedClient) List(ctx context.Context, list client.ObjectList, opts ...client.ListOption) error {
+	return hookedReader{c.Client, c.listed}.List(ctx, list, opts...)
+}
+
+func (c hookedClient) Status() client.SubResourceWriter { return hookedStatus{c.Client.Status(), c} }
+
+type hookedStatus struct {
+	client.SubResourceWriter
+	client hookedClient
+}
+
+func (s hookedStatus) Update(ctx context.Context, obj client.Object, opts ...client.SubResourceUpdateOption) error {
+	return s.client.call(ctx, s.client.status, obj, func() error { return s.SubResourceWriter.Update(ctx, obj, opts...) })
+}
+
+type hookedReader struct {
+	client.Reader
+	listed func(client.ObjectList)
+}
+
+func (r hookedReader) List(ctx context.Context, list client.ObjectList, opts ...client.ListOption) error {
+	err := r.Reader.List(ctx, list, opts...)
+	if err == nil && r.listed != nil {
+		r.listed(list)
 	}
 	return err
-}
-
-func emptyTheBudget(core *reconcile.Core) { core.Client = budgetEmptier{core.Client} }
-
-type budgetEmptier struct{ client.Client }
-
-func (c budgetEmptier) Create(ctx context.Context, obj client.Object, opts ...client.CreateOption) error {
-	if budget, ok := obj.(*policyv1.PodDisruptionBudget); ok {
-		budget.Spec.MinAvailable = nil
-	}
-	return c.Client.Create(ctx, obj, opts...)
-}
-
-func (c budgetEmptier) Patch(ctx context.Context, obj client.Object, patch client.Patch, opts ...client.PatchOption) error {
-	if _, ok := obj.(*policyv1.PodDisruptionBudget); ok {
-		return nil
-	}
-	return c.Client.Patch(ctx, obj, patch, opts...)
-}
-
-func readNoEvents(core *reconcile.Core) { core.Reader = eventSkipper{core.Reader} }
-
-type eventSkipper struct{ client.Reader }
-
-func (r eventSkipper) List(ctx context.Context, list client.ObjectList, opts ...client.ListOption) error {
-	if _, ok := list.(*corev1.EventList); ok {
-		return nil
-	}
-	return r.Reader.List(ctx, list, opts...)
 }

@@ -29,55 +29,16 @@ type Flaw struct {
 	Story  string
 	// Manifest names the Cluster to try it on, in package manifests.
 	Manifest string
+	// Breaks is the invariant that it is expected to break. The search is not told.
+	Breaks string
 
-	spoil func(*reconcile.Core)
+	spoil []spoiler
 }
 
-// All lists the flaws.
-var All = []Flaw{
-	{
-		Name:     "stale-backend",
-		Report:   "https://github.com/apecloud/kubeblocks/issues/7860",
-		Story:    "The operator has no leave action for a backend, so it removes the pod and its claim with no decommission.",
-		Manifest: "starrocks.yaml",
-		spoil:    overlook(func(_ engines.Instance, wanted bool) bool { return !wanted }),
-	},
-	{
-		Name:     "wiped-backend",
-		Report:   "https://github.com/apecloud/kubeblocks/issues/7860",
-		Story:    "Rebuilding in place runs no leave and no join, so the backend returns alive on an empty disk.",
-		Manifest: "starrocks.yaml",
-		spoil:    overlook(func(in engines.Instance, _ bool) bool { return in.Rebuilding }),
-	},
-	{
-		Name:     "two-leaders",
-		Report:   "https://github.com/apecloud/kubeblocks/issues/4217",
-		Story:    "Only a pod's own probe changes its role label, so a leader on a dead node keeps the label beside its successor.",
-		Manifest: "mysql-consensus.yaml",
-		spoil:    labelOnlyTheLiving,
-	},
-	{
-		Name:     "phantom-running",
-		Report:   "https://github.com/apecloud/kubeblocks/issues/4217",
-		Story:    "An instance is reported by its pod's phase, which stays Running when no container does.",
-		Manifest: "mysql-consensus.yaml",
-		spoil:    trustThePhase,
-	},
-	{
-		Name:     "blocked-drain",
-		Report:   "https://github.com/apecloud/kubeblocks/issues/6599",
-		Story:    "The disruption budget has neither minAvailable nor maxUnavailable, so a node drain can evict nothing.",
-		Manifest: "mysql-consensus.yaml",
-		spoil:    emptyTheBudget,
-	},
-	{
-		Name:     "stuck-volume",
-		Report:   "https://github.com/apecloud/kubeblocks/issues/6599",
-		Story:    "Volume errors are only events, and the operator reads none, so status never says why a pod does not start.",
-		Manifest: "mysql-consensus.yaml",
-		spoil:    readNoEvents,
-	},
-}
+type spoiler func(*reconcile.Core)
+
+// All lists the flaws: the incidents', and then one for each class of report.
+var All = slices.Concat(Incidents, classes)
 
 // Names returns the flaws' names, for a usage message.
 func Names() string {
@@ -113,8 +74,8 @@ func (f Flaw) Scenario(cluster *model.Cluster) props.Scenario {
 				Engines: Engines(), Access: engines.Access{Connector: sim.Connector(mgr), Exec: sim.Exec(mgr)},
 				Client: mgr.GetClient(), Reader: mgr.GetAPIReader(),
 			}
-			if f.spoil != nil {
-				f.spoil(core)
+			for _, spoil := range f.spoil {
+				spoil(core)
 			}
 			return core.SetupWithManager(mgr)
 		},

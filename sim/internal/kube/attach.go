@@ -72,6 +72,7 @@ func (v *Volumes) advance(a *attachment) {
 		}
 	case v.stuck[a.volume] > 0 && (a.attached || len(a.users) > 0):
 		a.detaching = a.attached
+		v.volumes.add(a.volume, 0)
 		for _, u := range a.users {
 			v.PodEvent(u.pod, "kubelet", corev1.EventTypeWarning, "FailedMount", fmt.Sprintf("MountVolume.WaitForAttach failed for volume %q : %s", a.volume, a.why()))
 		}

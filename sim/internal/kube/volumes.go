@@ -166,13 +166,15 @@ func (v *Volumes) syncVolume(name string) {
 		pv = store.Edit(v.Store, pv, func(pv *corev1.PersistentVolume) { pv.Status.Phase = corev1.VolumeReleased })
 	}
 	destroy := pv.Spec.PersistentVolumeReclaimPolicy == corev1.PersistentVolumeReclaimDelete && pv.Spec.ClaimRef != nil
-	if v.attachments[name] != nil || !destroy && pv.DeletionTimestamp == nil {
-		return
-	}
-	if destroy {
+	a := v.attachments[name]
+	// A detach that is stuck only keeps the volume: nothing can use its data again.
+	if destroy && (a == nil || len(a.users) == 0) {
 		v.Empty(name, pv.Spec.ClaimRef.Name)
+		delete(v.disks, name)
 	}
-	v.remove(pv)
+	if a == nil && (destroy || pv.DeletionTimestamp != nil) {
+		v.remove(pv)
+	}
 }
 
 func (v *Volumes) remove(pv *corev1.PersistentVolume) {

@@ -1,0 +1,51 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"slices"
+	"text/tabwriter"
+	"time"
+
+	"github.com/driftsim/driftsim/examples/internal/flaws"
+)
+
+// A row is every search for one flaw.
+type row struct {
+	flaw     flaws.Flaw
+	searches []attempt
+}
+
+// writeTable reports whether every search found something, and the sound operator passed it.
+func writeTable(out io.Writer, rows []row) (ok bool) {
+	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, "FLAW\tFOUND\tBREAKS\tMEDIAN RUNS\tMOST RUNS\tMOST STEPS\tMEDIAN TIME\tSOUND CORE PASSES")
+	ok = true
+	for _, r := range rows {
+		var runs []int
+		var times []time.Duration
+		var found, broke, steps, passed int
+		for _, s := range r.searches {
+			if runs, times = append(runs, s.Runs), append(times, s.took); s.Finding == nil {
+				continue
+			}
+			found, steps = found+1, max(steps, len(s.Finding.Plan.Steps))
+			if slices.Contains(s.Finding.Invariants(), r.flaw.Breaks) {
+				broke++
+			}
+			if s.sound.Passed() {
+				passed++
+			}
+		}
+		n := len(r.searches)
+		fmt.Fprintf(table, "%s\t%d/%d\t%s %d/%d\t%d\t%d\t%d\t%.1fs\t%d/%d\n",
+			r.flaw.Name, found, n, r.flaw.Breaks, broke, n, median(runs), slices.Max(runs), steps, median(times).Seconds(), passed, found)
+		ok = ok && passed == n
+	}
+	return table.Flush() == nil && ok
+}
+
+// median is the upper one.
+func median[T int | time.Duration](values []T) T {
+	return slices.Sorted(slices.Values(values))[len(values)/2]
+}
