@@ -21,8 +21,7 @@ const unsafeSpec = "unsafe spec"
 func (j *judge) blockages() (all []blockage) {
 	for _, name := range slices.Sorted(maps.Keys(j.pods)) {
 		pod := j.pods[name]
-		// One that asks for what the spec no longer does is the operator's to replace.
-		if spec, _ := j.cluster.ParseInstance(name); whyUnschedulable(pod) != "" && sizedAs(pod, spec.Resources) {
+		if j.homeless(pod) {
 			all = append(all, blockage{name, "unschedulable", "unschedulable"})
 		}
 		for _, f := range j.faults {
@@ -58,7 +57,7 @@ func hooked(pod *corev1.Pod) bool {
 func always(*corev1.Pod) bool { return true }
 
 func pulling(pod *corev1.Pod) bool {
-	return slices.ContainsFunc(pod.Status.ContainerStatuses, func(c corev1.ContainerStatus) bool {
+	return slices.ContainsFunc(slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses), func(c corev1.ContainerStatus) bool {
 		return c.State.Waiting != nil && c.State.Waiting.Reason == "ImagePullBackOff"
 	})
 }
@@ -105,11 +104,17 @@ func names(message, pod string) bool {
 // unschedulable returns a pod that no node has room for, or nil.
 func (j *judge) unschedulable() *corev1.Pod {
 	for _, name := range slices.Sorted(maps.Keys(j.pods)) {
-		if whyUnschedulable(j.pods[name]) != "" {
+		if j.homeless(j.pods[name]) {
 			return j.pods[name]
 		}
 	}
 	return nil
+}
+
+// homeless is false of a pod that asks for what the spec no longer does, which is the operator's to replace.
+func (j *judge) homeless(pod *corev1.Pod) bool {
+	spec, _ := j.cluster.ParseInstance(pod.Name)
+	return whyUnschedulable(pod) != "" && sizedAs(pod, spec.Resources)
 }
 
 // whyUnschedulable is empty for a pod that only lacks its claim, which is the operator's to mend.

@@ -99,6 +99,12 @@ func (p *pass) converge(ctx context.Context) (first error) {
 		p.unreachable = p.observe(ctx)
 	}
 	for _, c := range p.components {
+		if p.unreachable != nil && !c.spec.Stop {
+			// One that has lost its pod and its claim may still be a member.
+			for _, in := range p.cluster.Status.Component(c.Name).Instances {
+				p.instance(in.Name)
+			}
+		}
 		err := shared
 		if c.spec.Stop {
 			err = p.stop(ctx, c)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -87,7 +88,7 @@ func (in *instance) blocked() string {
 	if c := in.condition(corev1.PodScheduled); c.Status == corev1.ConditionFalse {
 		return "is " + c.Reason + ": " + c.Message
 	}
-	for _, c := range in.pod.Status.ContainerStatuses {
+	for _, c := range slices.Concat(in.pod.Status.InitContainerStatuses, in.pod.Status.ContainerStatuses) {
 		if waiting := c.State.Waiting; waiting != nil && waiting.Message != "" {
 			return "is in " + waiting.Reason + ": " + waiting.Message
 		}

@@ -40,10 +40,13 @@ var classes = []Flaw{
 	{ // the wrong member chosen
 		Name:     "text-order",
 		Report:   "https://github.com/StarRocks/starrocks-kubernetes-operator/issues/713",
-		Story:    "The last compute node is found by sorting names as text, so past ten the wrong one is dropped.",
+		Story:    "The last compute node is found by sorting names as text, so past ten the wrong one is dropped and the right one stays registered.",
 		Manifest: "starrocks-shared-data.yaml",
 		Breaks:   "membership",
-		spoil:    []spoiler{engineFlaw{leaver: lastAsText}.spoil},
+		spoil: []spoiler{
+			engineFlaw{leaver: lastAsText}.spoil,
+			overlook(func(s site, in engines.Instance) bool { return in.Leaving && lastAsText(s, in.Name) != in.Name }),
+		},
 	},
 	{ // the same name with another disk
 		Name:     "empty-bootstrap",
@@ -114,7 +117,7 @@ var classes = []Flaw{
 		Report:   "https://github.com/apecloud/kubeblocks/issues/9604",
 		Story:    "A claim that cannot grow aborts each reconcile, so a deleted pod is not made again.",
 		Manifest: "mysql-replication.yaml",
-		Breaks:   "membership",
+		Breaks:   "convergence",
 		spoil:    []spoiler{hooks{update: only(failOnRefusal)}.spoil},
 	},
 }
@@ -177,7 +180,7 @@ func waitForScheduling(ctx context.Context, c client.Client, pod *corev1.Pod, ne
 func skipLeavers(ctx context.Context, c client.Client, pod *corev1.Pod, next func() error) error {
 	var claim corev1.PersistentVolumeClaim
 	if c.Get(ctx, client.ObjectKey{Namespace: pod.Namespace, Name: engines.DataVolume + "-" + pod.Name}, &claim) == nil && claim.Annotations["driftsim.dev/leaving"] != "" {
-		return nil
+		return fmt.Errorf("%s owes a leave, and has no pod to run it in", pod.Name)
 	}
 	return next()
 }
