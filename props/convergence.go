@@ -1,8 +1,17 @@
 package props
 
 import (
+	"cmp"
+	"fmt"
 	"maps"
 	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/intstr"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/driftsim/driftsim/model"
 )
@@ -65,8 +74,22 @@ func (j *judge) checkNodeDrains() {
 			if blocked := j.blockages(); short && len(blocked) > 0 {
 				j.excuse(convergence, blocked[0].fault)
 			} else {
-				j.violate(convergence, "the drain of %s never ends: %s cannot be evicted", node, pod)
+				j.violate(convergence, "the drain of %s never ends: %s cannot be evicted%s", node, pod, j.budgetOf(j.pods[pod]))
 			}
 		}
 	}
+}
+
+// budgetOf describes the disruption budget that covers a pod, if one does, as kubectl would.
+func (j *judge) budgetOf(pod *corev1.Pod) string {
+	var budgets policyv1.PodDisruptionBudgetList
+	_ = j.world.Client().List(j.world.Context(), &budgets, client.InNamespace(pod.Namespace)) // it is only for the message
+	shown := func(n *intstr.IntOrString) string { return cmp.Or(n, new(intstr.FromString("N/A"))).String() }
+	for _, b := range budgets.Items {
+		if selector, err := metav1.LabelSelectorAsSelector(b.Spec.Selector); err == nil && selector.Matches(labels.Set(pod.Labels)) {
+			return fmt.Sprintf("; budget %s has minAvailable %s and maxUnavailable %s, and allows %d disruptions",
+				b.Name, shown(b.Spec.MinAvailable), shown(b.Spec.MaxUnavailable), b.Status.DisruptionsAllowed)
+		}
+	}
+	return ""
 }

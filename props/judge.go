@@ -50,6 +50,8 @@ type judge struct {
 	requests  []*request
 	pods      map[string]*corev1.Pod
 	claims    map[string]*corev1.PersistentVolumeClaim
+	// warnings has the latest Warning event of each pod.
+	warnings map[types.UID]string
 	// services are those that the spec has ever asked for, nil while they do not exist.
 	services map[string]*corev1.Service
 	// doomed are the pods that have been told to go, and not replaced. Their processes no longer count.
@@ -88,6 +90,7 @@ func newJudge(plan Plan) *judge {
 		claims:   map[string]*corev1.PersistentVolumeClaim{},
 		doomed:   map[string]bool{},
 		services: map[string]*corev1.Service{},
+		warnings: map[types.UID]string{},
 		drains:   map[string]int{},
 		wounds:   map[string]string{},
 	}

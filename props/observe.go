@@ -27,6 +27,10 @@ func (j *judge) observe(e sim.Entry) {
 				delete(j.claims, obj.Name)
 			}
 		}
+	case *corev1.Event:
+		if obj.Type == corev1.EventTypeWarning {
+			j.warnings[obj.InvolvedObject.UID] = obj.Message
+		}
 	case *corev1.Service:
 		if _, asked := j.services[obj.Name]; asked {
 			j.services[obj.Name], _ = e.New.(*corev1.Service)

@@ -83,7 +83,7 @@ func requestStatus(r *model.OpsRequest) string {
 func (j *judge) chronicleMembers(before model.Database) {
 	for _, m := range j.database.Members {
 		switch was := before.Member(m.Pod); {
-		case m.Writable && !was.Writable && was.Role != m.Role:
+		case m.Writable && !was.Writable && (was.Role != m.Role || m.Pod != j.lastLeader):
 			j.tell("database", "%s leads", m.Pod)
 		case m.Registered && !was.Registered:
 			j.tell("database", "%s is registered", m.Pod)
@@ -93,7 +93,7 @@ func (j *judge) chronicleMembers(before model.Database) {
 	}
 	for _, was := range before.Members {
 		if was.Registered && !j.database.Member(was.Pod).Registered {
-			j.tell("database", "%s is dropped", was.Pod)
+			j.tell("database", "%s is no longer registered", was.Pod)
 		}
 	}
 }

@@ -38,8 +38,12 @@ func (j *judge) untrue(components []model.ComponentOps) untruth {
 		}
 	}
 	for _, ops := range components {
-		if why := j.misexposed(j.cluster.Spec.Component(ops.Name)); why != "" {
+		spec := j.cluster.Spec.Component(ops.Name)
+		if why := j.misexposed(spec); why != "" {
 			return untruth{why: why}
+		}
+		if !spec.Stop && spec.Name == j.journal() && !led(j.database) {
+			return untruth{"no member acknowledges writes", j.podsOf(spec.Name)}
 		}
 	}
 	return untruth{}

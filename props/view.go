@@ -22,6 +22,7 @@ type view struct {
 	database      model.Database
 	reads         []model.Read
 	disagreements []disagreement
+	warnings      []string // of the pods that are not ready
 }
 
 func (j *judge) view() view {
@@ -31,6 +32,11 @@ func (j *judge) view() view {
 	}
 	if !j.anyStopped() && !j.terminating() {
 		v.reads = j.world.Read(j.cluster.Namespace, j.cluster.Name)
+	}
+	for _, name := range v.instances {
+		if pod := j.pods[name]; pod != nil && !podReady(pod) && j.warnings[pod.UID] != "" {
+			v.warnings = append(v.warnings, name+": "+j.warnings[pod.UID])
+		}
 	}
 	for _, r := range j.requests {
 		v.requests = append(v.requests, r.OpsRequest)
@@ -75,8 +81,11 @@ func (v view) String() string {
 		text.WriteString(strings.TrimRight(line, " \n") + "\n")
 	}
 
-	if len(v.reads) > 0 {
+	if len(v.warnings)+len(v.reads) > 0 {
 		text.WriteString("\n")
+	}
+	for _, warning := range v.warnings {
+		fmt.Fprintf(&text, "%s last warning of %s\n", mark, warning)
 	}
 	for _, read := range v.reads {
 		marker := " "

@@ -7,7 +7,6 @@ import (
 	"strings"
 	"testing"
 
-	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -133,7 +132,7 @@ var realAnswers = map[string]func(bench, client.Client){
 		equal(b, "set and new", first.UID != "" && first.UID != second.UID && !first.CreationTimestamp.IsZero(), true)
 	},
 	"generation": func(b bench, c client.Client) {
-		set, pod, service := &appsv1.StatefulSet{ObjectMeta: named("a")}, newPod("a"), newService("a")
+		set, pod, service := newStatefulSet("a", 1), newPod("a"), newService("a")
 		b.create(set, pod, service)
 		equal(b, "at first", [3]int64{set.Generation, pod.Generation, service.Generation}, [3]int64{1, 1, 0})
 		set.Labels, set.Annotations = map[string]string{"a": "b"}, map[string]string{"a": "b"}

@@ -64,8 +64,7 @@ func (s *server) member() model.Member {
 		m.Role, m.Registered, m.Alive = "secondary", s.upstream.host != "", s.feed != nil && s.applying && !s.feed.on("read_only")
 	} else {
 		_, fallsBack := s.timeout()
-		m.Writable = s.commits() || fallsBack
-		m.Alive = m.Writable
+		m.Alive, m.Writable = true, s.commits() || fallsBack
 	}
 	return m
 }

@@ -1,7 +1,6 @@
 package flaws
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -15,7 +14,6 @@ import (
 
 	"github.com/driftsim/driftsim/engines"
 	"github.com/driftsim/driftsim/model"
-	"github.com/driftsim/driftsim/reconcile"
 )
 
 // classes has one flaw for each mechanism that recurs in public reports. Each
@@ -59,10 +57,10 @@ var classes = []Flaw{
 	{ // a role label that drifts
 		Name:     "sticky-label",
 		Report:   "https://github.com/apecloud/kubeblocks-addons/pull/2767",
-		Story:    "A role probe that fails leaves the label as it was, so a server that is no primary any more goes on as one.",
+		Story:    "The role probe fails on a server that does not replicate, and a failed probe leaves the label, so a former primary keeps it.",
 		Manifest: "mysql-replication.yaml",
 		Breaks:   "one-writer",
-		spoil:    []spoiler{func(core *reconcile.Core) { core.Client = labelKeeper{core.Client} }},
+		spoil:    []spoiler{engineFlaw{observed: probeNeedsReplication}.spoil, keepLabel(running)},
 	},
 	{ // no fencing
 		Name:     "unfenced-primary",
@@ -150,13 +148,17 @@ func firstAlwaysFounds(c engines.Component, launch engines.Launch, container *co
 	}
 }
 
-type labelKeeper struct{ client.Client }
+func running(pod *corev1.Pod) bool {
+	return slices.ContainsFunc(pod.Status.ContainerStatuses, func(c corev1.ContainerStatus) bool { return c.State.Running != nil })
+}
 
-func (c labelKeeper) Patch(ctx context.Context, obj client.Object, patch client.Patch, opts ...client.PatchOption) error {
-	if data, _ := patch.Data(obj); bytes.Contains(data, []byte(`"`+model.LabelRole+`":null`)) {
-		return nil
+func probeNeedsReplication(_ site, view engines.View, err error) (engines.View, error) {
+	for _, m := range view.Members {
+		if !m.Alive {
+			delete(view.Roles, m.Instance)
+		}
 	}
-	return c.Client.Patch(ctx, obj, patch, opts...)
+	return view, err
 }
 
 // allowFallBack leaves the timeout at its default of ten seconds.

@@ -1,9 +1,9 @@
 package flaws
 
 import (
+	"bytes"
 	"context"
 	"slices"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
@@ -54,7 +54,7 @@ var Incidents = []Flaw{
 		Story:    "Only a pod's own probe changes its role label, so a leader on a dead node keeps the label beside its successor.",
 		Manifest: "mysql-consensus.yaml",
 		Breaks:   "one-writer",
-		spoil:    []spoiler{hooks{patch: skipping(func(pod *corev1.Pod) bool { return !ready(pod) })}.spoil},
+		spoil:    []spoiler{keepLabel(func(*corev1.Pod) bool { return true })},
 	},
 	{
 		Name:     "phantom-running",
@@ -85,8 +85,22 @@ var Incidents = []Flaw{
 	},
 }
 
-func ready(pod *corev1.Pod) bool {
-	return slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool { return c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue })
+// keepLabel has some pods keep their role label until they report another role.
+func keepLabel(of func(*corev1.Pod) bool) spoiler {
+	return func(core *reconcile.Core) { core.Client = labelKeeper{core.Client, of} }
+}
+
+type labelKeeper struct {
+	client.Client
+	of func(*corev1.Pod) bool
+}
+
+func (c labelKeeper) Patch(ctx context.Context, obj client.Object, patch client.Patch, opts ...client.PatchOption) error {
+	data, _ := patch.Data(obj) // the core's are raw
+	if pod, ok := obj.(*corev1.Pod); ok && bytes.Contains(data, []byte(`"`+model.LabelRole+`":null`)) && c.of(pod) {
+		return nil
+	}
+	return c.Client.Patch(ctx, obj, patch, opts...)
 }
 
 // addPostStart gives a frontend's pod the shape that KubeBlocks' add-on does.
@@ -126,7 +140,6 @@ func derivePhaseLater(_ context.Context, _ client.Client, cluster *model.Cluster
 		if err := next(); err != nil {
 			return err
 		}
-		time.Sleep(time.Second)
 		cluster.Status.Phase = model.Running
 	}
 	return next()

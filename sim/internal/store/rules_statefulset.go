@@ -11,19 +11,11 @@ import (
 
 func admitStatefulSet(set, old *appsv1.StatefulSet) field.ErrorList {
 	defaultStatefulSet(&set.Spec)
-	if blank(set) && (old == nil || blank(old)) {
-		return nil
-	}
 	errs := validateStatefulSet(&set.Spec)
 	if old != nil {
 		errs = append(errs, validateStatefulSetUpdate(set.Spec, old.Spec)...)
 	}
 	return errs
-}
-
-// blank reports whether a set describes no pod at all. It is stored, though upstream refuses it.
-func blank(set *appsv1.StatefulSet) bool {
-	return set.Spec.Selector == nil && len(set.Spec.Template.Spec.Containers)+len(set.Spec.VolumeClaimTemplates) == 0
 }
 
 // defaultStatefulSet follows the apps/v1 defaults, in which a strategy that
