@@ -54,7 +54,7 @@ type Component struct {
 	Founding, Joining string
 }
 
-// Start, in the arguments of a voting component's container, stands for what it
+// Start stands, in the arguments of a voting component's container, for what it
 // is to do with an empty disk. It is [Component.Founding] in one instance until
 // the database exists, and after that [Component.Joining] in all, even when that
 // container restarts: a founder that loses its disk must not found a second database.

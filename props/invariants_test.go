@@ -46,6 +46,15 @@ func (e allFound) Container(c *model.Cluster, launch engines.Launch) corev1.Cont
 	return container
 }
 
+// unordered lets frontends be upgraded beside backends.
+type unordered struct{ engines.Definition }
+
+func (e unordered) Components(c *model.Cluster) ([]engines.Component, error) {
+	components, err := e.Definition.Components(c)
+	components[0].UpgradesAfter = ""
+	return components, err
+}
+
 // tampering has edit change what the core creates and what it says in status.
 func tampering[T client.Object](edit func(T)) flaw {
 	return func(core *reconcile.Core) {
@@ -155,6 +164,16 @@ func TestInvariantsTrip(t *testing.T) {
 			}
 		}), []string{"restart be"}},
 		{"convergence", "claim data-db-fe-2 is an orphan", func(c *reconcile.Core) { c.Client = hoarder{c.Client} }, []string{"scale-in fe 1"}},
+		{"availability", "db-fe-2 runs 3.3.1 while db-be-0 runs 3.3.0", func(c *reconcile.Core) { c.Engines[0] = unordered{c.Engines[0]} }, []string{"upgrade"}},
+		{"truthful-status", "db-be-0 runs 3.3.0, not 3.3.1", tampering(func(pod *corev1.Pod) { pod.Spec.Containers[0].Image = "starrocks:3.3.0" }), []string{"upgrade"}},
+		{"truthful-status", "db-be-0 does not run with a = b", tampering(func(c *corev1.ConfigMap) { c.Data = nil }), []string{"reconfigure be a=b"}},
+		{"truthful-status", "there is no Service db-fe-public like", tampering(func(s *corev1.Service) { s.Spec.Type = corev1.ServiceTypeClusterIP }), []string{"expose fe"}},
+		{"truthful-status", "says Cancelled, but component be has not got its old size back", tampering(func(r *model.OpsRequest) {
+			if r.Status.Previous = nil; r.Spec.Cancel {
+				r.Status.Phase = model.OpsCancelled
+			}
+		}), []string{"scale-out be 1 next=1s", "cancel"}},
+		{"convergence", "though nobody cancelled it", ends(model.OpsCancelled), []string{"restart be"}},
 		{"convergence", "does not come to rest", tampering(func(c *model.Cluster) { c.Status.Conditions[0].Message += c.ResourceVersion }), nil},
 	} {
 		t.Run(tc.invariant, func(t *testing.T) {
@@ -198,6 +217,10 @@ func TestInvariantsRightlyHold(t *testing.T) {
 		{"convergence: a forced switchover during an election", 3,
 			[]string{"crash fe[leader]", "idle 1s", `request {"type":"Switchover","components":[{"name":"fe"}]} force`}, "request Succeed"},
 		{"convergence: a blocked pod that is replaced as a request begins", 3, []string{"resize be 100 2Gi", "kill be[2]", "start *"}, "request Failed"},
+		{"durability: a disk that a fault emptied", 3, []string{"empty-disk be[0]"}, "excuse convergence by empty-disk"},
+		{"membership: a member that is cut off", 3, []string{"isolate fe[leader] held"}, "excuse membership by isolate"},
+		{"convergence: an edit that would lose data", 3, []string{"edit be replicas=1"}, "refused spec"},
+		{"convergence: a request that an edit undid", 3, []string{"scale-out be 1 next=1s", "revert"}, "request Aborted"},
 		{"convergence: a refusal with grounds", 3, []string{"scale-in be 1"}, "request Failed"},
 		{"convergence: a request that a later one undid", 3, []string{"scale-out be 1 next=1s", "stop * force"}, "request Aborted"},
 	} {

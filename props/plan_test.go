@@ -54,11 +54,14 @@ func TestBadPlansSayWhy(t *testing.T) {
 		`unknown field "sed"`:   {"seed", "sed"},
 		`steps[0]: "kil be[0]": a step begins with one of scale-out`: {"kill", "kil"},
 		`be: not an instance; the form is "kill COMPONENT[`:          {"be[0]", "be"},
-		"force: unexpected":                 {"be[0]", "be[0] force"},
-		"next=-1s: not a duration":          {"kill be[0]", "restart be next=-1s"},
-		`the cluster has no component "cn"`: {"be[0]", "cn[0]"},
-		`the cluster has no component "*"`:  {"kill be[0]", "restart *"},
-		"cluster: spec.terminationPolicy":   {"Delete", "Erase"},
+		"force: unexpected":                   {"be[0]", "be[0] force"},
+		"timeout=1.5s: not a whole number":    {"kill be[0]", "restart be timeout=1.5s"},
+		"colour=red: the fields are replicas": {"kill be[0]", "edit be replicas=2,colour=red"},
+		"may have only letters":               {"kill be[0]", "reconfigure be a=$(b)"},
+		"next=-1s: not a duration":            {"kill be[0]", "restart be next=-1s"},
+		`the cluster has no component "cn"`:   {"be[0]", "cn[0]"},
+		`the cluster has no component "*"`:    {"kill be[0]", "restart *"},
+		"cluster: spec.terminationPolicy":     {"Delete", "Erase"},
 	} {
 		if _, err := props.ParsePlan([]byte(strings.Replace(good, edit[0], edit[1], 1))); !strings.Contains(fmt.Sprint(err), want) {
 			t.Errorf("got %v, want %s", err, want)
@@ -76,10 +79,8 @@ func TestGeneratorDrawsEveryKindOfStep(t *testing.T) {
 			drawn.WriteString("\n" + step.String() + " ")
 		}
 	}
-	_, err := props.ParseStep("")
-	_, verbs, _ := strings.Cut(strings.Replace(err.Error(), "request, ", "", 1), "one of ")
-	wanted := []string{"\nstop *", "\nstop be", "[leader]", " force", " next=0s", " held"}
-	for verb := range strings.SplitSeq(verbs, ", ") {
+	wanted := []string{"\nstop *", "\nstop be", "[leader]", " force", " next=0s", " held", " timeout=", " deadline=", "scale-to be 1", ",memory="}
+	for _, verb := range verbs() {
 		wanted = append(wanted, "\n"+verb+" ")
 	}
 	for _, want := range wanted {

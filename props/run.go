@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -62,6 +63,9 @@ func (r *Result) Invariants() []string {
 
 // requestLimit is how long a step waits for its request. The rest at the end waits again.
 const requestLimit = 2 * time.Hour
+
+// hookLimit is how long an operator gets to give up on a postStart hook. Nothing moves meanwhile, and it is not at rest.
+const hookLimit = 15 * time.Minute
 
 var defaultScheme = func() *runtime.Scheme {
 	scheme := runtime.NewScheme()
@@ -161,6 +165,7 @@ func (r *runner) load() {
 func (r *runner) rest() {
 	r.world.Advance(r.timedFaultsLeft())
 	r.world.Await(requestLimit, func() bool { return r.openRequest() == nil })
+	r.world.Await(hookLimit, func() bool { return !slices.ContainsFunc(slices.Collect(maps.Values(r.pods)), hooked) })
 	err := r.world.Settle()
 	switch open := r.openRequest(); {
 	case err == nil, errors.Is(err, sim.ErrRestless) && len(r.blockages()) > 0: // what depends on that pod may be in a crash loop

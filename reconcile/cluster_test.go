@@ -51,7 +51,7 @@ func (s site) edit(f func(*model.ClusterSpec)) {
 }
 
 func (s site) readiness() string {
-	return string(s.cluster.Status.Phase) + ": " + meta.FindStatusCondition(s.cluster.Status.Conditions, model.ConditionReady).Message
+	return string(s.cluster.Status.Phase) + ": " + s.cluster.Status.Message()
 }
 
 // census counts the Clusters, pods, Services, claims and Secrets.
@@ -214,7 +214,9 @@ func TestSound(t *testing.T) {
 	props.Check(t, props.Scenario{World: config(), Cluster: newCluster(3, 3)})
 }
 
-func TestSoundOnConsensusMySQL(t *testing.T) {
+func TestSoundOnTheOtherEngines(t *testing.T) {
 	t.Parallel()
-	props.Check(t, props.Scenario{World: config(), Cluster: newMySQL(3)})
+	for name, cluster := range map[string]*model.Cluster{"consensus": newMySQL(3), "semi-sync": newSemiSync(3), "shared data": newSharedData(3, 2)} {
+		t.Run(name, func(t *testing.T) { props.Check(t, props.Scenario{World: config(), Cluster: cluster}) })
+	}
 }

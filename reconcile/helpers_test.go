@@ -47,6 +47,39 @@ func newMySQL(replicas int32) *model.Cluster {
 	return cluster
 }
 
+func newSemiSync(replicas int32) *model.Cluster {
+	cluster := newMySQL(replicas)
+	cluster.Spec.Definition = "mysql"
+	return cluster
+}
+
+func newSharedData(frontends, computeNodes int32) *model.Cluster {
+	cluster := newCluster(frontends, computeNodes)
+	cluster.Spec.Components[1].Name = "cn"
+	return cluster
+}
+
+// A story is some steps, and what the timeline and the report then say.
+type story struct {
+	cluster *model.Cluster
+	steps   []string
+	want    []string // in this order
+	never   string
+}
+
+func tell(t *testing.T, stories map[string]story) {
+	for name, s := range stories {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			text := play(t, s.cluster, s.steps...)
+			inOrder(t, text, s.want...)
+			if s.never != "" && strings.Contains(text, s.never) {
+				t.Fatalf("%q is in:\n%s", s.never, text)
+			}
+		})
+	}
+}
+
 func config() sim.Config {
 	return sim.Config{Scheme: scheme, CRDs: model.CRDs(), Engines: []engines.Model{starrocksmodel.New, apecloudmysqlmodel.New, mysqlmodel.New}, Operator: func(mgr ctrl.Manager) error {
 		core := &reconcile.Core{
@@ -60,13 +93,18 @@ func config() sim.Config {
 // play runs the steps, which must keep every invariant, and returns the timeline and the report.
 func play(t *testing.T, cluster *model.Cluster, steps ...string) string {
 	t.Helper()
+	return playIn(t, config(), cluster, steps...)
+}
+
+func playIn(t *testing.T, world sim.Config, cluster *model.Cluster, steps ...string) string {
+	t.Helper()
 	plan := props.Plan{Seed: 1, Cluster: cluster}
 	for _, line := range steps {
 		step, err := props.ParseStep(line)
 		must(t, err)
 		plan.Steps = append(plan.Steps, step)
 	}
-	result, err := props.Run(props.Scenario{World: config()}, plan)
+	result, err := props.Run(props.Scenario{World: world}, plan)
 	must(t, err)
 	_, timeline, _ := strings.Cut(result.Timeline(), "load data")
 	if !result.Passed() {

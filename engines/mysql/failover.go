@@ -51,6 +51,15 @@ func (g *group) elect(preferred *server) (*server, error) {
 	if len(candidates) == 0 {
 		return nil, errors.New("the members have diverged")
 	}
+	// With every member in view, what only one has was never acknowledged, and is no reason to depose a primary.
+	if i := slices.IndexFunc(candidates, func(s *server) bool { return s.writable }); i >= 0 && len(silent)+len(empty) == 0 {
+		return candidates[i], nil
+	}
+	return best(candidates, preferred, silent)
+}
+
+// best returns the candidate with the most, which must be all that any has if a member is silent.
+func best(candidates []*server, preferred *server, silent []string) (*server, error) {
 	rank := func(s *server) int {
 		return slices.Index([]bool{s == preferred, s.writable, !s.Leaving && s.executed.covers(s.received), !s.Leaving, true}, true)
 	}

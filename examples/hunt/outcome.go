@@ -46,17 +46,36 @@ func (o outcome) writeText(out io.Writer) {
 		for _, what := range slices.Sorted(maps.Keys(o.Counts)) {
 			fmt.Fprintf(out, "%9d  %s\n", o.Counts[what], what)
 		}
+		o.writeRates(out)
+	}
+}
+
+// writeRates tells whether the pass means much.
+func (o outcome) writeRates(out io.Writer) {
+	requests := 0
+	for what, n := range o.Counts {
+		if strings.HasPrefix(what, "request ") {
+			requests += n
+		}
+	}
+	share := func(n, of int) string {
+		return fmt.Sprintf("%d of %d (%.0f %%)", n, of, 100*float64(n)/float64(max(of, 1)))
+	}
+	fmt.Fprintf(out, "\nRequests that ended in Succeed: %s\n", share(o.Counts["request Succeed"], requests))
+	for _, kind := range [...]string{"without faults", "with faults"} {
+		fmt.Fprintf(out, "Runs %s that needed an excuse: %s\n", kind, share(o.Counts["run "+kind+", excused"], o.Counts["run "+kind]))
 	}
 }
 
 type jsonSummary struct {
-	Runs           int           `json:"runs"`
-	Steps          int           `json:"steps"`
-	Inconclusive   int           `json:"inconclusive"`
-	VirtualSeconds float64       `json:"virtualSeconds"`
-	WallSeconds    float64       `json:"wallSeconds"`
-	Digest         string        `json:"digest"`
-	Findings       []jsonFinding `json:"findings"`
+	Runs           int            `json:"runs"`
+	Steps          int            `json:"steps"`
+	Inconclusive   int            `json:"inconclusive"`
+	VirtualSeconds float64        `json:"virtualSeconds"`
+	WallSeconds    float64        `json:"wallSeconds"`
+	Digest         string         `json:"digest"`
+	Findings       []jsonFinding  `json:"findings"`
+	Counts         map[string]int `json:"counts"`
 }
 
 type jsonFinding struct {
@@ -70,7 +89,7 @@ type jsonFinding struct {
 func (o outcome) writeJSON(out io.Writer) error {
 	summary := jsonSummary{
 		Runs: o.Runs, Steps: o.Steps, Inconclusive: len(o.Inconclusive), VirtualSeconds: o.Elapsed.Seconds(), WallSeconds: o.wall.Seconds(),
-		Digest: fmt.Sprintf("%016x", o.Digest), Findings: []jsonFinding{},
+		Digest: fmt.Sprintf("%016x", o.Digest), Findings: []jsonFinding{}, Counts: o.Counts,
 	}
 	if f := o.Finding; f != nil {
 		var messages []string

@@ -1,36 +1,43 @@
 package main
 
 import (
+	"regexp"
 	"strings"
 	"testing"
 
 	"github.com/driftsim/driftsim/examples/internal/cli"
+	"github.com/driftsim/driftsim/examples/internal/flaws"
 )
 
 func TestIncidents(t *testing.T) {
 	t.Setenv("TMPDIR", t.TempDir())
-	var args []string
-	wanted := []string{
-		"== stale-backend", "alive: false", "play -flaw stale-backend", "Every invariant held",
-		"== wiped-backend", "scan info is invalid", "play -flaw wiped-backend", "Every invariant held",
-		"== two-leaders", "one-writer broke", "Every invariant held",
-		"== phantom-running", "truthful-status broke", "Every invariant held",
-		"== blocked-drain", "convergence broke", "Every invariant held",
-		"== stuck-volume", "truthful-status broke", "Every invariant held",
-	}
+	args, tried := []string(nil), flaws.Incidents
 	if testing.Short() {
-		args, wanted = []string{"stale-backend"}, wanted[:4]
+		args, tried = []string{"stale-backend"}, tried[:1]
 	}
 	var out strings.Builder
 	code := cli.Run("incidents", usage, incidents, args, &out, &out)
-	rest := out.String()
-	for _, want := range wanted {
-		var found bool
-		if _, rest, found = strings.Cut(rest, want); !found || code != 0 {
-			t.Fatalf("exit code %d; want 0, and %q in:\n%s", code, want, &out)
+	stories, table, _ := strings.Cut(out.String(), "FLAW  ")
+	if code != 0 || strings.Count(table, "\n") != 1+len(tried) {
+		t.Fatalf("exit code %d:\n%s", code, &out)
+	}
+	for _, flaw := range tried {
+		row := regexp.MustCompile(flaw.Name + ` +1/1 +` + flaw.Breaks + ` 1/1 +\d+ +\d+ +[1-5] +\S+s +1/1`)
+		if !row.MatchString(table) || !strings.Contains(stories, "play -flaw "+flaw.Name) {
+			t.Errorf("%s was not found, shrunk and told:\n%s", flaw.Name, &out)
 		}
 	}
-	if code := cli.Run("incidents", usage, incidents, []string{"typo"}, &out, &out); code != cli.BadInput {
-		t.Fatalf("exit code %d for an unknown flaw", code)
+}
+
+func TestBadInput(t *testing.T) {
+	for want, args := range map[string][]string{
+		`there is no flaw "typo"`: {"typo"},
+		"not both":                {"-all", "hung-hook"},
+		"at least 1":              {"-seeds", "0"},
+	} {
+		var out strings.Builder
+		if code := cli.Run("incidents", usage, incidents, args, &out, &out); code != cli.BadInput || !strings.Contains(out.String(), want) {
+			t.Errorf("%v: exit code %d and %s", args, code, &out)
+		}
 	}
 }

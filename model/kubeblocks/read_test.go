@@ -2,6 +2,7 @@ package kubeblocks_test
 
 import (
 	"bytes"
+	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -125,6 +126,33 @@ func TestInstanceNameMeansOppositeThings(t *testing.T) {
 		}
 		if ops := m.Requests[0].Spec.Components[0]; ops.From+" to "+ops.To != want {
 			t.Errorf("%s: got %+v", group, ops)
+		}
+	}
+}
+
+func TestUpgradeReconfiguringAndExpose(t *testing.T) {
+	for spec, want := range map[string]string{
+		"type: Upgrade, upgrade: {clusterVersionRef: ac-mysql-8.0.30-1}":                                                                             `"version":"8.0.30"}`,
+		"type: Upgrade, upgrade: {components: [{componentName: m, serviceVersion: 8.4.2}]}":                                                          `[{"name":"m","version":"8.4.2"}]`,
+		"type: Upgrade, upgrade: {components: [{componentName: m, serviceVersion: latest}]}":                                                         "spec.upgrade.components[0].serviceVersion: Invalid value",
+		"type: Reconfiguring, reconfigures: [{componentName: m, parameters: [{key: a, value: '1'}]}]":                                                `"parameters":{"a":"1"}`,
+		"type: Reconfiguring, reconfigure: {componentName: m, configurations: [{name: x, keys: [{key: my.cnf, parameters: [{key: a, value: b}]}]}]}": `"parameters":{"a":"b"}`,
+		`type: Reconfiguring, reconfigures: [{componentName: m, parameters: [{key: a, value: "1\nread_only = 0"}]}]`:                                 "may have only letters",
+		"type: Expose, expose: [{componentName: m, switch: Disable, services: [{name: vpc, roleSelector: leader}]}]":                                 `"services":[{"name":"vpc","role":"leader"}],"disable":true`,
+		"type: Expose, expose: [{componentName: m, services: [{name: vpc}]}]":                                                                        "spec.expose[0].switch: got",
+		"type: Restart, cancel: true, restart: [{componentName: m}]":                                                                                 `"cancel":true`,
+		"type: Backup":  "spec.type: driftsim does not model Backup",
+		"type: Restore": "spec.type: driftsim does not model Restore",
+		"type: Custom":  "spec.type: driftsim does not model Custom",
+		"type: DataScript, scriptSpec: {script: [x]}": "spec.scriptSpec: driftsim does not model DataScript",
+	} {
+		m, err := read("apiVersion: apps.kubeblocks.io/v1alpha1\nkind: OpsRequest\nspec: {clusterName: c, " + spec + "}")
+		got := fmt.Append(nil, err)
+		if err == nil {
+			got, _ = json.Marshal(m.Requests[0].Spec)
+		}
+		if !bytes.Contains(got, []byte(want)) {
+			t.Errorf("%s: got %s, want %s", spec, got, want)
 		}
 	}
 }
