@@ -21,12 +21,14 @@ func (r *runner) take(n int, step Step) (err error) {
 	var fired bool
 	switch v := verbNamed(step.verb); {
 	case v.act != nil:
-		fired, err = v.act(r, step)
+		if fired, err = v.act(r, step); fired && err == nil && v.has(own) {
+			r.follow(step, r.awaitSteady)
+		}
 	case v.inject != nil:
 		fired, err = r.inject(v, step)
 	case v.edit != nil:
 		if fired, err = r.change(func(spec *model.ClusterSpec) { v.edit(r, step, spec) }); fired {
-			r.follow(step, r.steady)
+			r.follow(step, r.awaitSteady)
 		}
 	default:
 		var spec model.OpsRequestSpec
@@ -52,15 +54,17 @@ func (r *runner) submit(n int, step Step, spec model.OpsRequestSpec) error {
 		return err
 	}
 	r.submitted = append(r.submitted, request)
-	r.follow(step, func() bool { return r.request(name) != nil && r.request(name).Status.Phase.Ended() })
+	r.follow(step, func() {
+		r.world.Await(requestLimit, func() bool { return r.request(name) != nil && r.request(name).Status.Phase.Ended() })
+	})
 	return nil
 }
 
 // follow waits until it is time for the next step.
-func (r *runner) follow(step Step, done func() bool) {
+func (r *runner) follow(step Step, awaitEnd func()) {
 	switch {
 	case !step.overlap:
-		r.world.Await(requestLimit, done)
+		awaitEnd()
 	case step.next > 0:
 		r.world.Advance(step.next)
 	}
@@ -92,7 +96,7 @@ func (r *runner) write(Step) (bool, error) {
 		return false, nil
 	}
 	// A refused write is no finding: only an acknowledged one must last.
-	return r.world.Write(r.cluster.Namespace, r.cluster.Name) == nil, nil
+	return r.world.Write(r.subject.GetNamespace(), r.databaseName()) == nil, nil
 }
 
 func (r *runner) idle(s Step) (bool, error) {

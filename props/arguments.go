@@ -10,7 +10,7 @@ import (
 
 // fill draws the arguments.
 func (d *drawer) fill(s *Step, v *verb) {
-	component := oneOf(d, d.cluster.Spec.Components...)
+	component := oneOf(d, d.components...)
 	for _, p := range v.params {
 		switch p.usage {
 		case componentParam.usage:
@@ -34,7 +34,7 @@ func (d *drawer) fill(s *Step, v *verb) {
 		case writeParam.usage:
 			s.count = 1 + d.below(oneOf(d, 4, 16, 32))
 		case kindParam.usage:
-			s.kind = oneOf(d, oneOf(d, cachedKinds[:4]...), oneOf(d, cachedKinds...))
+			s.kind = oneOf(d, oneOf(d, d.kinds[:4]...), oneOf(d, d.kinds...))
 		case cpuParam.usage:
 			s.cpu = d.cpu()
 		case memoryParam.usage:

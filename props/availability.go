@@ -37,8 +37,9 @@ func (j *judge) checkAvailability(before map[string]bool, act string) {
 		if now-j.changedAt < time.Second && !tolerant(j.previous, g) || j.unnoticed(availability, g.Members) {
 			continue
 		}
-		j.violate(availability, "%s left %s with %d of its %d members, and a write takes %d", act, g.Name, j.up(g), len(g.Members), g.Quorum)
-		return
+		if j.violate(availability, "%s left %s with %d of its %d members, and a write takes %d", act, g.Name, j.up(g), len(g.Members), g.Quorum) {
+			return
+		}
 	}
 }
 
@@ -46,6 +47,9 @@ func (j *judge) checkAvailability(before map[string]bool, act string) {
 func tolerant(c *model.Cluster, g model.Group) bool {
 	if len(g.Members) == 0 {
 		return false
+	}
+	if c == nil { // nothing says what is wanted, but what there is
+		return len(g.Members) >= 3
 	}
 	spec, _ := c.ParseInstance(g.Members[0])
 	return spec != nil && !spec.Stop && spec.Replicas >= 3 && (g.Copies == 0 || g.Copies >= 3)

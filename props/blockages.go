@@ -1,6 +1,7 @@
 package props
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -36,10 +37,10 @@ func (j *judge) blockages() (all []blockage) {
 			}
 		}
 	}
-	if fault := j.ruin(); fault != "" {
+	if fault := cmp.Or(j.ruin(), j.lostClaim()); fault != "" {
 		all = append(all, blockage{fault: fault})
 	}
-	if slices.ContainsFunc(j.cluster.Spec.Components, j.tooSmall) {
+	if slices.ContainsFunc(j.specs(), j.tooSmall) {
 		all = append(all, blockage{fault: unsafeSpec})
 	}
 	return all
@@ -113,8 +114,8 @@ func (j *judge) unschedulable() *corev1.Pod {
 
 // homeless is false of a pod that asks for what the spec no longer does, which is the operator's to replace.
 func (j *judge) homeless(pod *corev1.Pod) bool {
-	spec, _ := j.cluster.ParseInstance(pod.Name)
-	return whyUnschedulable(pod) != "" && sizedAs(pod, spec.Resources)
+	spec := j.specOf(pod.Name)
+	return whyUnschedulable(pod) != "" && (spec == nil || sizedAs(pod, spec.Resources))
 }
 
 // whyUnschedulable is empty for a pod that only lacks its claim, which is the operator's to mend.

@@ -13,7 +13,9 @@ import (
 func verbs() []string {
 	_, err := props.ParseStep("")
 	_, list, _ := strings.Cut(err.Error(), "one of ")
-	return slices.DeleteFunc(strings.Split(list, ", "), func(verb string) bool { return verb == "request" })
+	return slices.DeleteFunc(strings.Split(list, ", "), func(verb string) bool {
+		return slices.Contains([]string{"request", "set", "do", "recreate", "delete-resource"}, verb)
+	})
 }
 
 func TestCampaignIsNotVacuous(t *testing.T) {

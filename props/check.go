@@ -24,7 +24,7 @@ import (
 // -rapid.nofailfile and -rapid.log.
 func Check(t testing.TB, s Scenario) {
 	t.Helper()
-	if err := s.checkGenerates(); err != nil {
+	if _, err := s.start(); err != nil {
 		t.Fatal(err)
 	}
 	dir := filepath.Join("testdata", unsafeInPath.ReplaceAllString(t.Name(), "_"))

@@ -19,6 +19,10 @@ import (
 // checkConverged judges the world at rest, once everything that can heal has.
 func (j *judge) checkConverged() {
 	j.count("check " + convergence)
+	if j.cluster == nil {
+		j.checkResourceConverged()
+		return
+	}
 	if r := j.openRequest(); r != nil {
 		j.violate(convergence, "request %s is still %q at %s, and nothing moves: %s", r.Name, r.Status.Phase, r.Status.Progress, r.Status.Message)
 	}
@@ -37,7 +41,7 @@ func (j *judge) checkConverged() {
 	if phase := j.cluster.Status.Phase; phase != model.Running && phase != model.Stopped {
 		j.violate(convergence, "the cluster is still %q, and nothing moves: %s", phase, j.cluster.Status.Message())
 	}
-	if j.anyStopped() {
+	if j.checkOwn(true); j.anyStopped() {
 		return // what was under way goes on after Start
 	}
 	for _, m := range j.database.Members {

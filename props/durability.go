@@ -3,12 +3,11 @@ package props
 import (
 	"strings"
 
-	"github.com/driftsim/driftsim/model"
 	"github.com/driftsim/driftsim/sim"
 )
 
 func (j *judge) checkDurability(cause sim.Entry) {
-	if j.terminating() && j.cluster.Spec.TerminationPolicy != model.Halt {
+	if !j.keepsData() {
 		return // the user asked for it
 	}
 	j.count("check " + durability)

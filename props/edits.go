@@ -30,11 +30,6 @@ func (r *runner) change(edit func(*model.ClusterSpec)) (bool, error) {
 	return cluster.Generation != before, nil
 }
 
-// steady reports whether the operator has acted on the spec as far as it can.
-func (r *runner) steady() bool {
-	return r.gone || r.cluster.Status.ObservedGeneration == r.cluster.Generation && r.cluster.Status.Phase.Steady()
-}
-
 func (r *runner) edit(s Step, spec *model.ClusterSpec) {
 	_ = applyEdits(s.text, r.nextVersion(), spec, spec.Component(s.component)) // it has been parsed before
 }

@@ -33,9 +33,16 @@ func anywhere(f func() sim.Fault) injector {
 	return func(Step, *corev1.Pod) sim.Fault { return f() }
 }
 
+// atClaim aims at the volume named data, or else at the first.
 func atClaim(f func(client.ObjectKey) sim.Fault) injector {
 	return func(_ Step, pod *corev1.Pod) sim.Fault {
-		return f(client.ObjectKey{Namespace: pod.Namespace, Name: engines.DataVolume + "-" + pod.Name})
+		claim := client.ObjectKey{Namespace: pod.Namespace}
+		for _, v := range pod.Spec.Volumes {
+			if v.PersistentVolumeClaim != nil && (claim.Name == "" || v.Name == engines.DataVolume) {
+				claim.Name = v.PersistentVolumeClaim.ClaimName
+			}
+		}
+		return f(claim)
 	}
 }
 
@@ -65,7 +72,7 @@ func (r *runner) inject(v *verb, s Step) (fired bool, err error) {
 	}
 	var before model.Database
 	if v.has(wipes) {
-		before = r.world.Database(r.cluster.Namespace, r.cluster.Name)
+		before = r.groundTruth()
 	}
 	if v.has(silences) {
 		f.pods = r.podsOn(f.node)

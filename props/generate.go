@@ -12,33 +12,66 @@ import (
 
 const defaultSteps = 10
 
-// Plans returns a generator of the scenario's plans.
+// Plans returns a generator of the scenario's plans. It panics if the scenario is one that [Check] would refuse.
 func (s Scenario) Plans() *rapid.Generator[Plan] {
+	start, err := s.start()
+	if err != nil {
+		panic(err)
+	}
 	return rapid.Custom(func(t *rapid.T) Plan {
-		d := &drawer{T: t, cluster: s.Cluster}
-		plan := Plan{Seed: uint64(d.below(1 << 30)), Cluster: s.Cluster}
+		d, plan := newDrawer(t, s, start), start
+		plan.Seed = uint64(d.below(1 << 30))
 		d.chooseMix()
 		// Past ten, names no longer sort as ordinals do. Such runs are slow, and so rare.
-		if d.chance(2) {
-			d.grown = oneOf(d, s.Cluster.Spec.Components...).Name
+		if d.draws("scale-to") && d.draws("scale-in") && d.chance(2) {
+			d.grown = oneOf(d, d.components...).Name
 			d.mix = append(d.mix, verbNamed("scale-in"), verbNamed("scale-in"))
 			plan.Steps = append(plan.Steps, Step{verb: "scale-to", component: d.grown, count: 11 + d.below(2)})
 		}
 		for len(plan.Steps) < cmp.Or(s.Steps, defaultSteps) {
-			plan.Steps = append(plan.Steps, d.step())
+			// A step may be turned into another, which is left out.
+			if step := d.step(); d.draws(step.verb) || verbNamed(step.verb).has(own) {
+				plan.Steps = append(plan.Steps, step)
+			} else {
+				plan.Steps = append(plan.Steps, Step{verb: "idle", duration: time.Second})
+			}
 		}
 		// Nothing is left to try after a deletion, so it comes last.
-		if d.chance(10) {
-			plan.Steps[len(plan.Steps)-1] = Step{verb: "delete", policy: oneOf(d, policies...)}
+		if last := &plan.Steps[len(plan.Steps)-1]; d.draws("delete") && d.chance(10) {
+			*last = Step{verb: "delete", policy: oneOf(d, policies...)}
+		} else if d.deletes && d.chance(10) {
+			*last = Step{verb: "delete-resource"}
 		}
 		return plan
 	})
 }
 
+func newDrawer(t *rapid.T, s Scenario, start Plan) *drawer {
+	d := &drawer{T: t, scenario: s, actions: slices.DeleteFunc(slices.Clone(s.Actions), func(a Action) bool { return a.steps[0].verb == "delete-resource" })}
+	if d.deletes = len(d.actions) < len(s.Actions); s.Cluster != nil {
+		d.components = s.Cluster.Spec.Components
+		d.kinds = []string{"Pod", "PersistentVolumeClaim", "Cluster", "OpsRequest", "Service", "Secret", "ConfigMap", "Node", "PodDisruptionBudget"}
+	} else {
+		d.components = []model.ComponentSpec{{Name: anyPod, Replicas: 11}} // twelve indexes go round most numbers of pods evenly
+		d.kinds = []string{"Pod", "StatefulSet", start.kind(), start.kind(), "PersistentVolumeClaim", "Service", "Secret", "ConfigMap", "Deployment"}
+	}
+	return d
+}
+
+// draws reports whether the generator may draw a kind of step of its own accord.
+func (d *drawer) draws(name string) bool {
+	v, s := verbNamed(name), d.scenario
+	return v.suits(s.Cluster != nil) && !v.has(own) && !slices.Contains(s.Without, name) && (name != "write" || len(s.World.Engines) > 0)
+}
+
 // A drawer draws one plan.
 type drawer struct {
 	*rapid.T
-	cluster *model.Cluster
+	scenario   Scenario
+	components []model.ComponentSpec
+	kinds      []string // whose cache may lag, the likeliest first
+	actions    []Action
+	deletes    bool
 	// Each plan has a mix of its own: some bugs need the absence of a kind of step.
 	mix, faults               []*verb
 	forced, overlaps, hurried int // in percent
@@ -71,109 +104,20 @@ func oneOf[T any](d *drawer, options ...T) T { return options[d.below(len(option
 func (d *drawer) chooseMix() {
 	subset := func(percent int, of func(*verb) bool) (chosen []*verb) {
 		for i := range verbs {
-			if of(&verbs[i]) && d.chance(percent) {
+			if d.draws(verbs[i].name) && of(&verbs[i]) && d.chance(percent) {
 				chosen = append(chosen, &verbs[i])
 			}
 		}
 		return chosen
 	}
-	for !slices.ContainsFunc(d.mix, func(v *verb) bool { return v.request != nil }) {
+	for tries := 0; tries < 10 && !slices.ContainsFunc(d.mix, func(v *verb) bool { return v.request != nil }); tries++ {
 		d.mix = subset(oneOf(d, 25, 60), func(v *verb) bool {
 			return !v.isFault() && !slices.Contains([]string{"request", "delete", "cancel"}, v.name)
 		})
 	}
+	if len(d.mix) == 0 {
+		d.mix = append(d.mix, verbNamed("idle"))
+	}
 	d.faults = subset(oneOf(d, 0, 8, 15, 40), (*verb).isFault)
 	d.forced, d.overlaps, d.hurried = oneOf(d, 0, 20, 60), oneOf(d, 0, 30, 70), oneOf(d, 0, 0, 40)
-}
-
-func (d *drawer) step() Step {
-	// A fault that waits for something often gets it next.
-	if stunt := d.stunt; stunt != nil {
-		if d.stunt = nil; d.chance(60) {
-			d.latent = stunt
-			return Step{verb: "expand", component: stunt.component, count: 1}
-		}
-	}
-	if latent := d.latent; latent != nil {
-		if d.latent = nil; d.chance(50) {
-			return Step{verb: "kill", component: latent.component, index: latent.index}
-		}
-	}
-	v := oneOf(d, d.mix...)
-	// Second thoughts come while something is in flight.
-	if d.inFlight && d.chance(15) {
-		v = verbNamed(oneOf(d, "cancel", "revert"))
-	}
-	// Writes are what a fault can lose.
-	if len(d.faults) > 0 && d.chance(10) {
-		v = verbNamed("write")
-	}
-	// Faults do most harm while something is in flight.
-	if len(d.faults) > 0 && (d.chance(30) || d.inFlight && d.chance(40)) {
-		v = oneOf(d, d.faults...)
-	}
-	s := Step{verb: v.name}
-	// A stopped cluster refuses nearly everything, so it is usually started again soon.
-	if d.stopped != "" && d.chance(70) {
-		v, s.verb, s.component = verbNamed("start"), "start", d.stopped
-	} else {
-		d.fill(&s, v)
-	}
-	d.follow(&s)
-	if v.request != nil {
-		if s.force = d.chance(d.forced); d.chance(d.hurried) {
-			s.deadline = oneOf(d, 10*time.Second, 30*time.Second, 2*time.Minute)
-		}
-		if d.chance(d.hurried / 2) {
-			s.timeout = oneOf(d, 20*time.Second, 2*time.Minute, 15*time.Minute)
-		}
-	}
-	if v.changes() {
-		s.overlap = d.chance(d.overlaps)
-		if d.inFlight = s.overlap; s.overlap {
-			s.next = d.pause()
-		}
-	}
-	return s
-}
-
-// follow updates the guesses, and turns many a step that would find nothing to
-// act on into the one that prepares for it.
-func (d *drawer) follow(s *Step) {
-	switch shrinks := s.verb == "scale-in" || s.verb == "offline"; {
-	case shrinks && d.grown == "" && d.chance(40):
-		*s = Step{verb: "scale-out", component: s.component, count: 1}
-	case shrinks && d.grown != "" && d.chance(70):
-		s.component, d.grown = d.grown, ""
-	case s.verb == "online" && d.offline == "":
-		s.verb = oneOf(d, "offline", "rebuild")
-	case s.verb == "online":
-		s.component, d.offline = d.offline, ""
-	case s.verb == "unexpose" && d.exposed == "":
-		s.verb = "expose"
-	case s.verb == "unexpose":
-		s.component, d.exposed = d.exposed, ""
-	case verbNamed(s.verb).has(latent):
-		d.latent = s
-	case verbNamed(s.verb).has(stunts):
-		d.stunt = s
-	}
-	switch s.verb {
-	case "expose":
-		d.exposed = s.component
-	case "scale-out", "online":
-		d.grown = s.component
-	case "offline", "rebuild":
-		d.offline = s.component
-	case "stop":
-		if d.stopped == "" {
-			d.stopped = s.component
-		} else {
-			d.stopped = everything
-		}
-	case "start":
-		if s.component == d.stopped || s.component == everything {
-			d.stopped = ""
-		}
-	}
 }

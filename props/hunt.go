@@ -2,7 +2,6 @@ package props
 
 import (
 	"encoding/binary"
-	"errors"
 	"fmt"
 	"hash/fnv"
 	"math/rand/v2"
@@ -38,17 +37,10 @@ func (f *Finding) String() string {
 	return fmt.Sprintf("%v\nIt recurred in only %d of %d replays, so the operator is not deterministic. Does it act in map order?\n", f.Result, f.Recurred, f.Replays)
 }
 
-func (s Scenario) checkGenerates() error {
-	if s.Cluster == nil || s.Steps < 0 {
-		return errors.New("props.Scenario: needs a Cluster, and Steps that is not negative")
-	}
-	return s.Cluster.Validate()
-}
-
 // Hunt runs up to that many random plans, and stops at the first finding. The
 // same seed gives the same plans.
 func Hunt(s Scenario, seed uint64, runs int) (Summary, error) {
-	if err := s.checkGenerates(); err != nil {
+	if _, err := s.start(); err != nil {
 		return Summary{}, err
 	}
 	summary := Summary{Counts: map[string]int{}}

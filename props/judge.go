@@ -5,10 +5,12 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/driftsim/driftsim/model"
 	"github.com/driftsim/driftsim/sim"
@@ -40,10 +42,14 @@ func (r *Result) add(v Violation) {
 
 // A judge follows a world event by event. Each invariant has a file of its own.
 type judge struct {
-	world  *sim.World
-	result *Result
+	world    *sim.World
+	result   *Result
+	scenario Scenario
 
+	// subject is the latest of the plan's resource. If that is a Cluster, so is cluster; otherwise it is nil.
+	subject client.Object
 	cluster *model.Cluster
+	deleted bool // the subject has been, though it may have been made again
 	// previous has the spec before the last change, made at changedAt.
 	previous  *model.Cluster
 	changedAt time.Duration
@@ -66,7 +72,7 @@ type judge struct {
 	// wounds has the fault that took a disk from each group that has not been whole since.
 	wounds  map[string]string
 	crowded bool // a pod has found no node with room
-	gone    bool // the Cluster object is
+	gone    bool // the subject is
 }
 
 // A request is an OpsRequest, and what the world was like when it was made and started.
@@ -82,9 +88,11 @@ type request struct {
 	disturbedAt                   time.Duration      // when the user last edited the Cluster while it was open; zero if never
 }
 
-func newJudge(plan Plan) *judge {
+func newJudge(s Scenario, plan Plan) *judge {
 	return &judge{
 		result:   &Result{Plan: plan, Counts: map[string]int{}},
+		scenario: s,
+		subject:  plan.subject(),
 		cluster:  plan.Cluster,
 		pods:     map[string]*corev1.Pod{},
 		claims:   map[string]*corev1.PersistentVolumeClaim{},
@@ -106,16 +114,15 @@ func (j *judge) finish() {
 	j.result.Elapsed, j.result.Digest, j.result.end = j.world.Elapsed(), j.world.Digest(), j.view()
 }
 
-// terminating reports whether the cluster is deleted, and its policy lets it go.
-func (j *judge) terminating() bool {
-	return j.gone || j.cluster.Terminating()
-}
-
 func (j *judge) checkAtRest() {
 	if j.terminating() {
 		return
 	}
 	j.checkNodeDrains()
+	if j.cluster == nil {
+		j.checkPods()
+		return
+	}
 	j.checkMembership()
 	j.checkRoleLabels()
 	j.checkStatusAtRest()
@@ -123,11 +130,27 @@ func (j *judge) checkAtRest() {
 
 func (j *judge) count(what string) { j.result.Counts[what]++ }
 
-func (j *judge) violate(invariant, format string, args ...any) {
+// violate reports whether the breach counts, which a known one does not.
+func (j *judge) violate(invariant, format string, args ...any) bool {
+	message := fmt.Sprintf(format, args...)
+	if j.known(invariant, message) {
+		return false
+	}
 	if !slices.Contains(j.result.Invariants(), invariant) {
-		j.result.add(Violation{Invariant: invariant, At: j.world.Elapsed(), Message: fmt.Sprintf(format, args...), view: j.view()})
+		j.result.add(Violation{Invariant: invariant, At: j.world.Elapsed(), Message: message, view: j.view()})
 		j.tell("driftsim", "%s is broken", invariant)
 	}
+	return true
+}
+
+func (j *judge) known(invariant, message string) bool {
+	for _, finding := range j.scenario.Known {
+		if strings.Contains(invariant+": "+message, finding) {
+			j.result.Counts["known: "+finding] = 1
+			return true
+		}
+	}
+	return false
 }
 
 func (j *judge) request(name string) *request {
@@ -148,14 +171,6 @@ func (j *judge) openRequest() *request {
 	return nil
 }
 
-// componentOf returns the name of an instance's component.
-func (j *judge) componentOf(instance string) string {
-	if spec, _ := j.cluster.ParseInstance(instance); spec != nil {
-		return spec.Name
-	}
-	return ""
-}
-
 // sorted returns instance names by component and ordinal, each once.
 func (j *judge) sorted(names []string) []string {
 	slices.SortFunc(names, func(a, b string) int {
@@ -166,8 +181,4 @@ func (j *judge) sorted(names []string) []string {
 
 func (j *judge) podsOf(component string) []string {
 	return j.sorted(slices.DeleteFunc(slices.Collect(maps.Keys(j.pods)), func(name string) bool { return j.componentOf(name) != component }))
-}
-
-func (j *judge) anyStopped() bool {
-	return slices.ContainsFunc(j.cluster.Spec.Components, func(c model.ComponentSpec) bool { return c.Stop })
 }

@@ -15,7 +15,7 @@ func (d disagreement) String() string { return d.instance + " " + d.what }
 // instances returns every name that is wanted, has a pod, or is known to the database.
 func (j *judge) instances() []string {
 	names := slices.Collect(maps.Keys(j.pods))
-	for i := range j.cluster.Spec.Components {
+	for i := range j.specs() {
 		names = append(names, j.cluster.Instances(&j.cluster.Spec.Components[i])...)
 	}
 	for _, m := range j.database.Members {
@@ -29,13 +29,16 @@ func (j *judge) disagreements() (all []disagreement) {
 		return nil
 	}
 	wanted := map[string]bool{}
-	for i := range j.cluster.Spec.Components {
+	for i := range j.specs() {
 		for _, name := range j.cluster.Instances(&j.cluster.Spec.Components[i]) {
 			wanted[name] = true
 		}
 	}
 	for _, name := range j.instances() {
-		if what := j.disagreement(name, wanted[name]); what != "" {
+		if j.cluster == nil && retired(j.pods[name]) {
+			continue
+		}
+		if what := j.disagreement(name, wanted[name] || j.cluster == nil); what != "" {
 			all = append(all, disagreement{name, what})
 		}
 	}
@@ -43,7 +46,7 @@ func (j *judge) disagreements() (all []disagreement) {
 }
 
 func (j *judge) disagreement(name string, wanted bool) string {
-	spec, _ := j.cluster.ParseInstance(name)
+	spec := j.specOf(name)
 	pod, member, engine := j.pods[name], j.database.Member(name), j.database.Engine
 	switch {
 	case spec != nil && spec.Stop && pod != nil:
@@ -52,12 +55,16 @@ func (j *judge) disagreement(name string, wanted bool) string {
 		return ""
 	case pod == nil && member.Registered:
 		return "is gone from Kubernetes but still registered in " + engine
+	case pod == nil && j.cluster == nil:
+		return ""
 	case pod == nil:
 		return "is wanted but has no pod"
 	case !wanted:
 		return "has a pod but is not wanted"
 	case !podReady(pod) || j.doomed[name]:
 		return "is not ready"
+	case j.cluster == nil && !member.Registered && !member.Running: // it runs something else
+		return ""
 	case !member.Registered:
 		return "is ready in Kubernetes but not registered in the database"
 	case member.ClusterID != "" && member.ClusterID != j.database.ClusterID:
@@ -82,8 +89,8 @@ func (j *judge) checkMembership() {
 		fault := j.blamed(j.cluster.Status.Message())
 		if _, listed := j.cluster.Status.Component(j.componentOf(d.instance)).Instance(d.instance); !listed || fault == "" {
 			j.violate(membership, "%v", d)
-			return
+		} else {
+			j.excuse(membership, fault)
 		}
-		j.excuse(membership, fault)
 	}
 }

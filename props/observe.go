@@ -14,15 +14,24 @@ import (
 
 func (j *judge) observe(e sim.Entry) {
 	j.chronicle(e)
-	switch obj := cmp.Or(e.New, e.Old).(type) {
+	defer j.checkOwn(false)
+	obj := cmp.Or(e.New, e.Old)
+	if obj != nil && obj.GetUID() == j.subject.GetUID() {
+		j.subject, j.gone, j.deleted = obj, e.New == nil, j.deleted || e.Verb == sim.VerbDelete
+	}
+	switch obj := obj.(type) {
 	case *model.Cluster:
-		j.observeCluster(e, obj)
+		if j.cluster != nil && obj == j.subject {
+			j.observeCluster(e, obj)
+		}
 	case *model.OpsRequest:
-		j.observeRequest(obj)
+		if j.cluster != nil {
+			j.observeRequest(obj)
+		}
 	case *corev1.Pod:
 		j.observePod(e, obj)
 	case *corev1.PersistentVolumeClaim:
-		if spec, _ := j.cluster.ParseInstance(obj.Labels[model.LabelInstance]); spec != nil {
+		if j.componentOf(obj.Labels[model.LabelInstance]) != "" && obj.Namespace == j.subject.GetNamespace() {
 			if j.claims[obj.Name] = obj; e.New == nil {
 				delete(j.claims, obj.Name)
 			}
@@ -62,9 +71,6 @@ func (j *judge) observeFault(e sim.Entry) {
 }
 
 func (j *judge) observeCluster(e sim.Entry, c *model.Cluster) {
-	if c.UID != j.cluster.UID {
-		return
-	}
 	if c.Generation != j.cluster.Generation {
 		j.previous, j.changedAt = j.cluster, e.At
 		for _, r := range j.requests {
@@ -81,7 +87,6 @@ func (j *judge) observeCluster(e sim.Entry, c *model.Cluster) {
 		}
 	}
 	was := j.cluster
-	j.gone = e.New == nil
 	if j.cluster = c; !j.terminating() && c.Status.Phase == model.Running && c.Status.ObservedGeneration == c.Generation &&
 		(was.Status.Phase != model.Running || was.Status.ObservedGeneration != c.Generation) {
 		j.checkRunning()
@@ -127,7 +132,7 @@ func (j *judge) observeRequest(latest *model.OpsRequest) {
 }
 
 func (j *judge) observePod(e sim.Entry, pod *corev1.Pod) {
-	if spec, _ := j.cluster.ParseInstance(pod.Name); spec == nil || pod.Namespace != j.cluster.Namespace {
+	if j.componentOf(pod.Name) == "" || pod.Namespace != j.subject.GetNamespace() {
 		return
 	}
 	if j.pods[pod.Name] = pod; e.New == nil {
@@ -139,7 +144,7 @@ func (j *judge) observePod(e sim.Entry, pod *corev1.Pod) {
 		delete(j.doomed, pod.Name)
 	case sim.VerbDelete:
 		quorate := j.quorate()
-		if j.doomed[pod.Name] = true; e.ByOperator() {
+		if j.doomed[pod.Name] = true; e.ByOperator() || e.Actor == "statefulset-controller" { // which acts for the operator
 			j.checkAvailability(quorate, "deleting pod "+pod.Name)
 		} else { // by the plan, a drain or the taint manager
 			j.faults = append(j.faults, fault{verb: verbNamed("kill"), pods: []string{pod.Name}, from: e.At, until: e.At})
@@ -158,7 +163,7 @@ func (j *judge) observeDatabase(e sim.Entry) {
 	}
 	j.noteHidden()
 	before := j.database
-	j.database, j.asOf = j.world.Database(j.cluster.Namespace, j.cluster.Name), j.world.Digest()
+	j.database, j.asOf = j.groundTruth(), j.world.Digest()
 	j.chronicleMembers(before)
 	if was, is := led(before), led(j.database); was && !is {
 		j.leaderlessAt = e.At

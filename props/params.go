@@ -23,7 +23,7 @@ type param struct {
 	parse  func(*Step, string) error
 }
 
-var instancePattern = regexp.MustCompile(`^([a-z0-9-]+)\[(leader|\d{1,5})\]$`)
+var instancePattern, kindPattern = regexp.MustCompile(`^([a-z0-9-]+)\[(leader|\d{1,5})\]$`), regexp.MustCompile(`^[A-Z]\w*$`)
 
 var (
 	componentParam = param{"COMPONENT", func(s Step) string { return s.component }, func(s *Step, word string) error {
@@ -61,7 +61,10 @@ var (
 	}}
 	kindParam = param{"KIND", func(s Step) string { return s.kind }, func(s *Step, word string) error {
 		s.kind = word
-		return among(word, cachedKinds)
+		if !kindPattern.MatchString(word) {
+			return errors.New("not a kind such as Pod")
+		}
+		return nil
 	}}
 	policyParam = param{"POLICY", func(s Step) string { return string(s.policy) }, func(s *Step, word string) error {
 		s.policy = model.TerminationPolicy(word)
@@ -84,15 +87,22 @@ var (
 		spec, _ := reconfigure(nil, Step{text: word})
 		return spec.Validate()
 	})
+	nameParam  = textParam("NAME", func(string) error { return nil })
+	valueParam = textParam("VALUE", func(word string) error {
+		_, err := parseValue(word)
+		return err
+	})
+	pathParam = param{"PATH", func(s Step) string { return s.path }, func(s *Step, word string) error {
+		s.path = word
+		_, err := parsePath(word)
+		return err
+	}}
 	editsParam = textParam("FIELD=VALUE,...", func(word string) error {
 		return applyEdits(word, "", &model.ClusterSpec{}, &model.ComponentSpec{})
 	})
 )
 
-var (
-	cachedKinds = []string{"Pod", "PersistentVolumeClaim", "Cluster", "OpsRequest", "Service", "Secret", "ConfigMap", "Node", "PodDisruptionBudget"}
-	policies    = []model.TerminationPolicy{model.DoNotTerminate, model.Halt, model.Delete, model.WipeOut}
-)
+var policies = []model.TerminationPolicy{model.DoNotTerminate, model.Halt, model.Delete, model.WipeOut}
 
 func among[T comparable](value T, allowed []T) error {
 	if !slices.Contains(allowed, value) {

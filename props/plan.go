@@ -2,6 +2,7 @@ package props
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -10,6 +11,9 @@ import (
 
 	yamlv3 "go.yaml.in/yaml/v3"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/validation"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 
 	"github.com/driftsim/driftsim/model"
@@ -23,14 +27,21 @@ const planSuffix = ".plan.yaml"
 
 // A Plan is everything that decides a run, given its [Scenario].
 type Plan struct {
-	Seed    uint64
-	Cluster *model.Cluster
-	Steps   []Step
+	Seed uint64
+	// It starts from one of these two.
+	Cluster  *model.Cluster
+	Resource *unstructured.Unstructured
+	Steps    []Step
 }
 
 type savedPlan struct {
 	savedHead
-	Cluster *model.Cluster `json:"cluster"`
+	savedStart
+}
+
+type savedStart struct {
+	Cluster  *model.Cluster             `json:"cluster,omitempty"`
+	Resource *unstructured.Unstructured `json:"resource,omitempty"`
 }
 
 type savedHead struct {
@@ -53,8 +64,25 @@ func (p Plan) String() string {
 	encoder := yamlv3.NewEncoder(&text)
 	encoder.SetIndent(2)
 	_ = encoder.Encode(head)
-	cluster, _ := yaml.Marshal(map[string]*model.Cluster{"cluster": bare(p.Cluster)})
+	cluster, _ := yaml.Marshal(savedStart{bare(p.Cluster), p.Resource})
 	return text.String() + string(cluster)
+}
+
+// subject returns a new copy of what the plan starts from, in a namespace.
+func (p Plan) subject() (obj client.Object) {
+	if obj = bare(p.Cluster); p.Cluster == nil {
+		obj = bareResource(p.Resource)
+	}
+	obj.SetNamespace(cmp.Or(obj.GetNamespace(), metav1.NamespaceDefault))
+	return obj
+}
+
+// kind returns that of the subject, as reports name it.
+func (p Plan) kind() string {
+	if p.Cluster != nil {
+		return "cluster"
+	}
+	return p.Resource.GetKind()
 }
 
 // bare returns what a user would write of a cluster.
@@ -83,7 +111,7 @@ func ParsePlan(data []byte) (Plan, error) {
 	if err := yaml.UnmarshalStrict(data, &saved); err != nil {
 		return Plan{}, err
 	}
-	plan := Plan{Seed: saved.Seed, Cluster: saved.Cluster}
+	plan := Plan{Seed: saved.Seed, Cluster: saved.Cluster, Resource: saved.Resource}
 	for i, line := range saved.Steps {
 		step, err := ParseStep(line)
 		if err != nil {
@@ -95,19 +123,35 @@ func ParsePlan(data []byte) (Plan, error) {
 }
 
 func (p Plan) validate() error {
-	if p.Cluster == nil {
-		return errors.New("cluster: required")
-	}
-	if err := p.Cluster.Validate(); err != nil {
-		return fmt.Errorf("cluster: %w", err)
+	switch {
+	case (p.Cluster == nil) == (p.Resource == nil):
+		return errors.New("cluster or resource: one of them is required")
+	case p.Cluster != nil:
+		if err := p.Cluster.Validate(); err != nil {
+			return fmt.Errorf("cluster: %w", err)
+		}
+	case len(validation.IsDNS1123Subdomain(p.Resource.GetName())) > 0:
+		return fmt.Errorf("resource: metadata.name: %q is not a name for an object", p.Resource.GetName())
 	}
 	for i, step := range p.Steps {
-		switch all := step.component == everything && (step.verb == "stop" || step.verb == "start"); {
-		case verbNamed(step.verb) == nil:
-			return fmt.Errorf("steps[%d]: empty; make steps with ParseStep or Request", i)
-		case step.component != "" && !all && p.Cluster.Spec.Component(step.component) == nil:
-			return fmt.Errorf("steps[%d]: %q: the cluster has no component %q", i, step, step.component)
+		if err := p.check(step); err != nil {
+			return fmt.Errorf("steps[%d]: %w", i, err)
 		}
+	}
+	return nil
+}
+
+func (p Plan) check(step Step) error {
+	switch v := verbNamed(step.verb); {
+	case v == nil:
+		return errors.New("empty; make steps with ParseStep or Request")
+	case !v.suits(p.Cluster != nil):
+		return fmt.Errorf("%q: not a step for a %s", step, p.kind())
+	case step.component == "", step.component == everything && (step.verb == "stop" || step.verb == "start"):
+	case p.Cluster == nil && step.component != anyPod:
+		return fmt.Errorf("%q: name the pods of a %s as %s[INDEX]", step, p.kind(), anyPod)
+	case p.Cluster != nil && p.Cluster.Spec.Component(step.component) == nil:
+		return fmt.Errorf("%q: the cluster has no component %q", step, step.component)
 	}
 	return nil
 }
@@ -127,5 +171,5 @@ func (p Plan) Save(dir string) (string, error) {
 
 func (p Plan) pathIn(dir string) string {
 	sum := sha256.Sum256([]byte(p.String()))
-	return filepath.Join(dir, fmt.Sprintf("%s-%x%s", p.Cluster.Name, sum[:5], planSuffix))
+	return filepath.Join(dir, fmt.Sprintf("%s-%x%s", p.subject().GetName(), sum[:5], planSuffix))
 }

@@ -1,65 +1,15 @@
 package props
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"maps"
 	"slices"
 	"time"
 
-	"k8s.io/apimachinery/pkg/runtime"
-	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
-	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
-	"sigs.k8s.io/controller-runtime/pkg/client"
-
 	"github.com/driftsim/driftsim/model"
 	"github.com/driftsim/driftsim/sim"
 )
-
-// A Scenario is an operator for [model.Cluster], and where to try it.
-type Scenario struct {
-	// World has the operator and the engine models. Each plan sets its Seed.
-	// Scheme and CRDs default to those of package model.
-	World sim.Config
-	// Cluster is where generated plans start.
-	Cluster *model.Cluster
-	// Objects are created before the cluster. Its namespace, its storage classes and
-	// what its environment refers to are made up if they are not among them.
-	Objects []client.Object
-	// Steps is the length of a generated plan. The default is 10.
-	Steps int
-}
-
-// A Result is what came of one plan.
-type Result struct {
-	Plan Plan
-	// Violations holds the first breach of each invariant that broke, in order of time.
-	Violations []Violation
-	// Inconclusive says why the run proves nothing, if it does not.
-	Inconclusive string
-	// Counts says how often each step and check fired, how requests ended, and
-	// which faults excused a breach. A pass with zeros here is vacuous.
-	Counts  map[string]int
-	Elapsed time.Duration // of virtual time
-	Digest  uint64
-
-	loaded   bool
-	timeline []moment
-	end      view
-}
-
-// Passed reports whether every invariant is known to have held.
-func (r *Result) Passed() bool { return len(r.Violations) == 0 && r.Inconclusive == "" }
-
-// Invariants returns the names of those that broke.
-func (r *Result) Invariants() []string {
-	names := make([]string, len(r.Violations))
-	for i, v := range r.Violations {
-		names[i] = v.Invariant
-	}
-	return names
-}
 
 // requestLimit is how long a step waits for its request. The rest at the end waits again.
 const requestLimit = 2 * time.Hour
@@ -67,38 +17,27 @@ const requestLimit = 2 * time.Hour
 // hookLimit is how long an operator gets to give up on a postStart hook. Nothing moves meanwhile, and it is not at rest.
 const hookLimit = 15 * time.Minute
 
-var defaultScheme = func() *runtime.Scheme {
-	scheme := runtime.NewScheme()
-	utilruntime.Must(errors.Join(clientgoscheme.AddToScheme(scheme), model.AddToScheme(scheme)))
-	return scheme
-}()
-
-// Run creates the plan's cluster, loads data, takes the steps, and lets the
+// Run creates the plan's cluster or resource, loads data, takes the steps, and lets the
 // world come to rest, twice if there is something to heal. It goes on to the end
 // whatever breaks. The error is for a plan or a scenario that cannot be run.
 func Run(s Scenario, plan Plan) (*Result, error) {
-	if s.World.Operator == nil || len(s.World.Engines) == 0 {
-		return nil, errors.New("props.Scenario.World: needs an Operator, and a model in Engines")
-	}
-	if err := plan.validate(); err != nil {
+	if err := s.checkRuns(plan); err != nil {
 		return nil, err
 	}
-	config := s.World
-	if config.Seed, config.Scheme = plan.Seed, cmp.Or(config.Scheme, defaultScheme); config.CRDs == nil {
-		config.CRDs = model.CRDs()
-	}
-	r := &runner{judge: newJudge(plan)}
-	err := sim.Run(config, func(w *sim.World) error {
+	r := &runner{judge: newJudge(s, plan)}
+	err := sim.Run(s.config(plan.Seed), func(w *sim.World) error {
 		r.watch(w)
 		defer r.finish()
-		return r.run(s.Objects)
+		return r.run()
 	})
 	switch {
 	case errors.Is(err, sim.ErrStuck):
 		// Its goroutines live on, so nothing of theirs may be handed out.
 		return &Result{Plan: plan, Inconclusive: err.Error()}, nil
 	case errors.Is(err, sim.ErrSpin), errors.Is(err, sim.ErrLeak):
-		r.result.add(Violation{Invariant: convergence, At: r.result.Elapsed, Message: err.Error(), view: r.result.end})
+		if !r.known(convergence, err.Error()) {
+			r.result.add(Violation{Invariant: convergence, At: r.result.Elapsed, Message: err.Error(), view: r.result.end})
+		}
 	case err != nil && !errors.Is(err, sim.ErrPanic): // the judge has seen a panic
 		return nil, err
 	}
@@ -111,11 +50,11 @@ type runner struct {
 	submitted []*model.OpsRequest
 }
 
-func (r *runner) run(objects []client.Object) error {
-	if err := r.create(objects); err != nil {
+func (r *runner) run() error {
+	if err := r.create(); err != nil {
 		return err
 	}
-	r.world.Await(requestLimit, func() bool { return r.cluster.Status.Phase.Steady() })
+	r.awaitSteady()
 	if pod := r.unschedulable(); pod != nil {
 		r.result.Inconclusive = fmt.Sprintf("the starting cluster does not fit the nodes: %s: %s", pod.Name, whyUnschedulable(pod))
 		return nil
@@ -131,10 +70,11 @@ func (r *runner) run(objects []client.Object) error {
 	if r.rest(); r.heal() {
 		r.rest()
 	}
-	if changed, err := r.change(r.makeSafe); err != nil {
-		return err
-	} else if changed {
+	if slices.ContainsFunc(r.specs(), r.tooSmall) && !r.terminating() {
 		r.note("raise the replicas to what the data needs")
+		if _, err := r.change(r.makeSafe); err != nil {
+			return err
+		}
 		r.rest()
 	}
 	if r.unschedulable() != nil {
@@ -149,14 +89,27 @@ func (r *runner) run(objects []client.Object) error {
 	return nil
 }
 
+// awaitSteady waits until the operator has acted on the spec as far as it can.
+// Nothing but rest tells that of a resource whose status is the operator's own affair.
+func (r *runner) awaitSteady() {
+	if r.cluster == nil {
+		_ = r.world.Settle() // what is still wrong at the end is judged then
+		return
+	}
+	r.world.Await(requestLimit, func() bool {
+		return r.gone || r.cluster.Status.ObservedGeneration == r.cluster.Generation && r.cluster.Status.Phase.Steady()
+	})
+}
+
 // load writes the first data, as soon as the whole cluster runs.
 func (r *runner) load() {
-	if r.result.loaded || r.cluster.Status.Phase != model.Running || r.anyStopped() {
+	running := r.cluster == nil && led(r.database) && len(r.disagreements()) == 0 || r.cluster != nil && r.cluster.Status.Phase == model.Running
+	if r.result.loaded || !running || r.anyStopped() {
 		return
 	}
 	r.note("load data")
-	err := r.world.Write(r.cluster.Namespace, r.cluster.Name)
-	if r.result.loaded = err == nil; err != nil && len(r.faults) == 0 && len(r.requests) == 0 {
+	err := r.world.Write(r.subject.GetNamespace(), r.databaseName())
+	if r.result.loaded = err == nil; err != nil && r.cluster != nil && len(r.faults) == 0 && len(r.requests) == 0 {
 		r.violate(truthfulStatus, "the new cluster is Running, but refuses a write: %v", err)
 	}
 }
@@ -169,6 +122,7 @@ func (r *runner) rest() {
 	err := r.world.Settle()
 	switch open := r.openRequest(); {
 	case err == nil, errors.Is(err, sim.ErrRestless) && len(r.blockages()) > 0: // what depends on that pod may be in a crash loop
+	case r.cluster == nil && len(r.blockages()) > 0: // an error is many an operator's way to wait
 	case open != nil && errors.Is(err, sim.ErrRestless):
 		r.result.Inconclusive = fmt.Sprintf("request %s is still %s, and %v", open.Name, open.Status.Phase, err)
 		return
@@ -194,8 +148,12 @@ func (r *runner) addRoom() error {
 		zones = append(zones, node.Zone)
 	}
 	slices.Sort(zones)
+	specs := r.specs()
+	if r.cluster == nil {
+		specs = []model.ComponentSpec{{Name: anyPod, Replicas: int32(len(r.pods))}}
+	}
 	for z, zone := range slices.Compact(zones) {
-		for _, spec := range r.cluster.Spec.Components {
+		for _, spec := range specs {
 			for i := range spec.Replicas + 1 {
 				name := fmt.Sprintf("large-%s-%d-%d", spec.Name, z, i)
 				node := sim.Node{Name: name, Zone: zone, CPUs: 1 << 20, MemoryGiB: 1 << 20, Labels: spec.NodeSelector}

@@ -1,7 +1,8 @@
 package props
 
 import (
-	"cmp"
+	"fmt"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -11,29 +12,34 @@ import (
 	"github.com/driftsim/driftsim/sim"
 )
 
-// create makes the plan's cluster, and what it depends on.
-func (r *runner) create(objects []client.Object) error {
-	cluster := bare(r.result.Plan.Cluster)
-	cluster.Namespace = cmp.Or(cluster.Namespace, metav1.NamespaceDefault)
-	all := []client.Object{&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: cluster.Namespace}}}
-	for _, obj := range objects {
+// create makes the plan's cluster or resource, and what it depends on.
+func (r *runner) create() error {
+	subject := r.result.Plan.subject()
+	all := []client.Object{&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: subject.GetNamespace()}}}
+	for _, obj := range r.scenario.Objects {
 		all = append(all, obj.DeepCopyObject().(client.Object))
 	}
+	if cluster, ok := subject.(*model.Cluster); ok {
+		r.cluster, r.previous, all = cluster, cluster, slices.Concat(all, storageClasses(cluster), placeholders(cluster))
+	}
+	for _, obj := range append(all, subject) {
+		if err := r.world.Client().Create(r.world.Context(), obj); client.IgnoreAlreadyExists(err) != nil {
+			return fmt.Errorf("create %s: %w", obj.GetName(), err)
+		}
+	}
+	r.subject = subject
+	return nil
+}
+
+func storageClasses(cluster *model.Cluster) (classes []client.Object) {
 	for _, component := range cluster.Spec.Components {
 		for _, volume := range component.Volumes {
 			if volume.StorageClass != "" {
-				all = append(all, sim.StorageClass(volume.StorageClass))
+				classes = append(classes, sim.StorageClass(volume.StorageClass))
 			}
 		}
 	}
-	all = append(all, placeholders(cluster)...)
-	for _, obj := range append(all, cluster) {
-		if err := r.world.Client().Create(r.world.Context(), obj); client.IgnoreAlreadyExists(err) != nil {
-			return err
-		}
-	}
-	r.cluster, r.previous = cluster, cluster
-	return nil
+	return classes
 }
 
 // placeholders returns the Secrets and ConfigMaps that the cluster's environment reads, with empty values.

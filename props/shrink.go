@@ -24,7 +24,9 @@ search:
 				continue
 			}
 			tried[key] = true
-			result, err := Run(s, Plan{Seed: failed.Plan.Seed, Cluster: failed.Plan.Cluster, Steps: steps})
+			plan := failed.Plan
+			plan.Steps = steps
+			result, err := Run(s, plan)
 			if err != nil {
 				return nil, err
 			}

@@ -26,7 +26,8 @@ type Step struct {
 	memory    string
 	kind      string
 	policy    model.TerminationPolicy
-	text      string // a request as JSON, a setting, or a list of edits
+	path      string
+	text      string // JSON, a name, a setting, or a list of edits
 
 	force             bool
 	timeout, deadline time.Duration
@@ -46,8 +47,7 @@ func Request(spec model.OpsRequestSpec, wait bool) Step {
 	step := Step{verb: "request", force: spec.Force, overlap: !wait}
 	spec.Cluster, spec.Force = "", false
 	data, _ := json.Marshal(spec) // the type cannot fail
-	// A space can only be inside a string, and would split the line.
-	step.text = strings.ReplaceAll(string(data), " ", `\u0020`)
+	step.text = oneWord(data)
 	return step
 }
 
@@ -85,7 +85,8 @@ func (s Step) String() string {
 //
 // "edit C FIELD=VALUE,..." and "revert" change the Cluster directly, and may end
 // in "next=D". The other acts are "cancel", "write", "idle D" and "delete POLICY".
-// The faults, where FOR is a duration or "held", are:
+// The steps of an [Action] are "set PATH JSON", "do NAME", "recreate" and "delete-resource".
+// The faults, where FOR is a duration or "held", and C is "pod" unless there is a Cluster, are:
 //
 //	stop-node C[I] FOR      reboot-node C[I]       lose-node C[I] FOR     partition-node C[I] FOR
 //	cordon C[I] FOR         drain C[I] FOR         upgrade-nodes

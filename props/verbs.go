@@ -29,18 +29,20 @@ type verb struct {
 	lingers time.Duration
 }
 
-// traits are what the judge and the generator know of a fault.
+// traits are what the judge and the generator know of a step. All but the last two are those of faults.
 type traits uint
 
 const (
-	sudden   traits = 1 << iota // it harms its pod the moment that it begins
-	latent                      // it does nothing until its pod is next stopped or started
-	silences                    // it takes out the pod's whole node
-	severs                      // it parts members, none of which can tell who is cut off
-	mutes                       // the operator cannot ask the member anything
-	wipes                       // it destroys a disk
-	stunts                      // volumes cannot grow
-	blinds                      // it keeps the operator from seeing the present
+	sudden      traits = 1 << iota // it harms its pod the moment that it begins
+	latent                         // it does nothing until its pod is next stopped or started
+	silences                       // it takes out the pod's whole node
+	severs                         // it parts members, none of which can tell who is cut off
+	mutes                          // the operator cannot ask the member anything
+	wipes                          // it destroys a disk
+	stunts                         // volumes cannot grow
+	blinds                         // it keeps the operator from seeing the present
+	own                            // it is drawn only from the scenario's actions
+	anyResource                    // it needs no Cluster, as no fault does
 )
 
 func (v *verb) has(t traits) bool { return v.traits&t != 0 }
@@ -89,9 +91,14 @@ var verbs = []verb{
 	{name: "cancel", act: (*runner).cancel},
 	{name: "edit", params: []param{componentParam, editsParam}, edit: (*runner).edit},
 	{name: "revert", edit: (*runner).revert},
-	{name: "write", act: (*runner).write},
-	{name: "idle", params: []param{durationParam}, act: (*runner).idle},
+	{name: "write", act: (*runner).write, traits: anyResource},
+	{name: "idle", params: []param{durationParam}, act: (*runner).idle, traits: anyResource},
 	{name: "delete", params: []param{policyParam}, act: (*runner).delete},
+
+	{name: "set", params: []param{pathParam, valueParam}, act: (*runner).set, traits: own | anyResource},
+	{name: "do", params: []param{nameParam}, act: (*runner).do, traits: own | anyResource},
+	{name: "recreate", act: (*runner).recreate, traits: own},
+	{name: "delete-resource", act: (*runner).deleteResource, traits: own},
 
 	{name: "stop-node", params: lastingly, inject: atNode(sim.StopNode), traits: sudden | silences},
 	{name: "reboot-node", params: instantly, inject: atNode(sim.RebootNode), traits: sudden | silences, lingers: sim.RebootTime},
@@ -135,7 +142,12 @@ var instantly, lastingly = []param{instanceParam}, []param{instanceParam, lastsP
 func (v *verb) isFault() bool { return v.inject != nil || v.has(sudden) }
 
 // changes reports whether the step asks the operator for something, which takes time.
-func (v *verb) changes() bool { return v.request != nil || v.edit != nil }
+func (v *verb) changes() bool { return v.request != nil || v.edit != nil || v.has(own) }
+
+// suits reports whether a plan can have the step, given whether it has a Cluster.
+func (v *verb) suits(cluster bool) bool {
+	return v.isFault() || v.has(anyResource) || v.has(own) != cluster
+}
 
 func verbNamed(name string) *verb {
 	if i := slices.IndexFunc(verbs, func(v verb) bool { return v.name == name }); i >= 0 {

@@ -1,12 +1,13 @@
 package props
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 	"text/tabwriter"
 	"time"
+
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/driftsim/driftsim/model"
 )
@@ -14,7 +15,8 @@ import (
 // A view is what Kubernetes and the database said at one moment.
 type view struct {
 	at            time.Duration
-	cluster       *model.Cluster
+	kind          string
+	subject       client.Object
 	gone          bool
 	requests      []*model.OpsRequest
 	instances     []string
@@ -27,11 +29,11 @@ type view struct {
 
 func (j *judge) view() view {
 	v := view{
-		at: j.world.Elapsed(), cluster: j.cluster, instances: j.instances(), gone: j.gone,
+		at: j.world.Elapsed(), kind: j.result.Plan.kind(), subject: j.subject, instances: j.instances(), gone: j.gone,
 		pods: j.world.Snapshot().Pods, database: j.database, disagreements: j.disagreements(),
 	}
 	if !j.anyStopped() && !j.terminating() {
-		v.reads = j.world.Read(j.cluster.Namespace, j.cluster.Name)
+		v.reads = j.world.Read(j.subject.GetNamespace(), j.databaseName())
 	}
 	for _, name := range v.instances {
 		if pod := j.pods[name]; pod != nil && !podReady(pod) && j.warnings[pod.UID] != "" {
@@ -52,15 +54,8 @@ func (v view) troubled() bool {
 const mark = "!"
 
 func (v view) String() string {
-	if v.cluster == nil {
-		return ""
-	}
 	var text strings.Builder
-	status := strings.TrimSuffix(string(v.cluster.Status.Phase)+": "+v.cluster.Status.Message(), ": ")
-	if v.gone {
-		status = "deleted"
-	}
-	fmt.Fprintf(&text, "  cluster %s: %s\n", v.cluster.Name, status)
+	fmt.Fprintf(&text, "  %s %s: %s\n", v.kind, v.subject.GetName(), v.status())
 	for _, r := range v.requests {
 		fmt.Fprintf(&text, "  request %s: %s\n", r.Name, requestStatus(r))
 	}
@@ -68,13 +63,19 @@ func (v view) String() string {
 
 	var table strings.Builder
 	columns := tabwriter.NewWriter(&table, 0, 0, 2, ' ', 0)
-	fmt.Fprintf(columns, "  \tKubernetes\t| %s\t\n", cmp.Or(v.database.Engine, "Database"))
+	beside := func(cell string) string {
+		if v.database.Engine == "" {
+			return ""
+		}
+		return "| " + cell
+	}
+	fmt.Fprintf(columns, "  \tKubernetes\t%s\t\n", beside(v.database.Engine))
 	for _, name := range v.instances {
 		marker, why := " ", ""
 		if i := slices.IndexFunc(v.disagreements, func(d disagreement) bool { return d.instance == name }); i >= 0 {
 			marker, why = mark, "<- "+v.disagreements[i].what
 		}
-		fmt.Fprintf(columns, "%s %s\t%s\t| %s\t%s\n", marker, name, v.podCell(name), memberCell(v.database.Member(name)), why)
+		fmt.Fprintf(columns, "%s %s\t%s\t%s\t%s\n", marker, name, v.podCell(name), beside(memberCell(v.database.Member(name))), why)
 	}
 	_ = columns.Flush() // into memory
 	for line := range strings.Lines(table.String()) {
@@ -97,9 +98,19 @@ func (v view) String() string {
 	return text.String()
 }
 
+func (v view) status() string {
+	switch cluster, ok := v.subject.(*model.Cluster); {
+	case v.gone:
+		return "deleted"
+	case ok:
+		return strings.TrimSuffix(string(cluster.Status.Phase)+": "+cluster.Status.Message(), ": ")
+	}
+	return summarize(v.subject)
+}
+
 func (v view) podCell(name string) string {
 	for _, pod := range v.pods {
-		if pod.Name == name && pod.Namespace == v.cluster.Namespace {
+		if pod.Name == name && pod.Namespace == v.subject.GetNamespace() {
 			return strings.TrimSpace(fmt.Sprintf("%d/%d %s %s", pod.Ready, pod.Containers, pod.Status, pod.Role))
 		}
 	}

@@ -84,7 +84,13 @@ func (p *pass) ensureService(ctx context.Context, name string, want corev1.Servi
 // because maxUnavailable needs an owner with a scale subresource.
 func (p *pass) ensureBudget(ctx context.Context, c *component) error {
 	var budget policyv1.PodDisruptionBudget
-	name, least := engines.Service(p.cluster, c.Name), intstr.FromInt(len(c.instances)-1)
+	name, least := engines.Service(p.cluster, c.Name), intstr.FromInt(-1)
+	for _, in := range c.instances {
+		// With only a claim, one that is not wanted gets no pod until the database answers, unless it may vote.
+		if in.wanted || in.pod != nil || in.member != nil || c.Voting {
+			least.IntVal++
+		}
+	}
 	switch err := p.Client.Get(ctx, client.ObjectKey{Namespace: p.cluster.Namespace, Name: name}, &budget, client.UnsafeDisableDeepCopy); {
 	case apierrors.IsNotFound(err):
 		budget.ObjectMeta = p.ownedMeta(name, componentLabels(p.cluster, c.Name))
