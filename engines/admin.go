@@ -60,6 +60,9 @@ type Instance struct {
 	Rebuilding bool
 	// Leaving means that it has begun to leave, which is never called off.
 	Leaving bool
+	// Newcomer holds until a view has shown it alive. A driver that makes it a
+	// full member only after that can tell it from a member that has lost its disk.
+	Newcomer bool
 	// HasDisk means that it has a volume, which a process may have written to.
 	HasDisk bool
 }

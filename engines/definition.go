@@ -3,6 +3,7 @@ package engines
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -49,6 +50,8 @@ type Component struct {
 	// below ConfigHeader. With none, and unless NeedsConfig, the image's own file stays.
 	ConfigFile, ConfigHeader string
 	NeedsConfig              bool
+	// Reserved, if set, matches the parameters that the engine's own management depends on. They are refused.
+	Reserved *regexp.Regexp
 
 	// Founding and Joining are the values of [Start].
 	Founding, Joining string

@@ -114,9 +114,11 @@ type ClusterStatus struct {
 	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
 	Phase              Phase `json:"phase,omitempty"`
 	// ClusterID is the id that the database gave itself when it was founded.
-	ClusterID  string             `json:"clusterID,omitempty"`
-	Components []ComponentStatus  `json:"components,omitempty"`
-	Conditions []metav1.Condition `json:"conditions,omitempty"`
+	ClusterID string `json:"clusterID,omitempty"`
+	// AcceptedSpec is the last spec that could be run, as JSON. The operator goes on with it after an edit that cannot.
+	AcceptedSpec string             `json:"acceptedSpec,omitempty"`
+	Components   []ComponentStatus  `json:"components,omitempty"`
+	Conditions   []metav1.Condition `json:"conditions,omitempty"`
 }
 
 // ConditionReady is true of a Running Cluster. When false, its message says why.
@@ -151,6 +153,8 @@ type ComponentStatus struct {
 	Phase Phase  `json:"phase"`
 	// Message says what the component is waiting for.
 	Message string `json:"message,omitempty"`
+	// AwaitsVolumes means that nothing is left to do but for volumes to grow.
+	AwaitsVolumes bool `json:"awaitsVolumes,omitempty"`
 	// LastProgressTime is when the change under way last moved forward.
 	LastProgressTime *metav1.Time `json:"lastProgressTime,omitempty"`
 	// Version is the one that new pods get. It trails the spec's while another component must change first.
@@ -169,6 +173,8 @@ type InstanceStatus struct {
 	// Ready means that the pod is ready and the database counts it alive.
 	Ready  bool `json:"ready"`
 	Leader bool `json:"leader,omitempty"`
+	// Newcomer means that the database has yet to count it alive for the first time.
+	Newcomer bool `json:"newcomer,omitempty"`
 	// Growing means that a volume is smaller than the spec asks.
 	Growing bool `json:"growing,omitempty"`
 	// Revision identifies the spec that the pod was made from. It is empty

@@ -55,7 +55,7 @@ func (r *runner) submit(n int, step Step, spec model.OpsRequestSpec) error {
 	}
 	r.submitted = append(r.submitted, request)
 	r.follow(step, func() {
-		r.world.Await(requestLimit, func() bool { return r.request(name) != nil && r.request(name).Status.Phase.Ended() })
+		r.await(requestLimit, func() bool { return r.request(name) != nil && r.request(name).Status.Phase.Ended() })
 	})
 	return nil
 }

@@ -8,6 +8,9 @@ import (
 	"github.com/driftsim/driftsim/model"
 )
 
+// drawnParameter is the one that generated plans set.
+const drawnParameter = "max_connections"
+
 // fill draws the arguments.
 func (d *drawer) fill(s *Step, v *verb) {
 	component := oneOf(d, d.components...)
@@ -40,7 +43,7 @@ func (d *drawer) fill(s *Step, v *verb) {
 		case memoryParam.usage:
 			s.memory = d.memory()
 		case settingParam.usage:
-			s.text = "max_connections=" + oneOf(d, "", "200", "500", "1000")
+			s.text = drawnParameter + "=" + oneOf(d, "", "200", "500", "1000")
 		case editsParam.usage:
 			s.text = d.edits(component)
 		}
@@ -61,7 +64,7 @@ func (d *drawer) edits(component model.ComponentSpec) string {
 	for len(chosen) == 0 {
 		for _, edit := range [...]string{
 			"replicas=" + strconv.Itoa(1+d.below(int(component.Replicas)+2)), "cpu=" + d.cpu(), "memory=" + d.memory(),
-			"grow=1", "max_connections=" + oneOf(d, "200", "500"), "version=next",
+			"grow=1", drawnParameter + "=" + oneOf(d, "200", "500"), "version=next",
 		} {
 			if d.chance(30) {
 				chosen = append(chosen, edit)

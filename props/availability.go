@@ -1,6 +1,7 @@
 package props
 
 import (
+	"slices"
 	"time"
 
 	"github.com/driftsim/driftsim/model"
@@ -59,5 +60,27 @@ func tolerant(c *model.Cluster, g model.Group) bool {
 func (j *judge) checkUpgradeOrder() {
 	if j.database.Skew != "" {
 		j.violate(availability, "%s, against the upgrade order of %s", j.database.Skew, j.database.Engine)
+	}
+}
+
+// checkFailover asks, at rest, for a leader whenever a quorum is well and only one member is not.
+// An operator that must elect one itself may rightly wait if a member is half joined or has lost its disk, or if it cannot tell who is cut off.
+func (j *judge) checkFailover() {
+	g, blocked := j.journalGroup(), j.blockagesOf(j.journal())
+	if led(j.database) || g.Members == nil || j.anyStopped() || slices.ContainsFunc(blocked, func(b blockage) bool { return b.pod == "" }) {
+		return
+	}
+	well := 0
+	for _, name := range j.instances() {
+		switch member := slices.Contains(g.Members, name); {
+		case j.componentOf(name) != j.journal():
+		case !member && (j.journaled[name] || j.database.Member(name).Registered):
+			return
+		case slices.Contains(g.Up, name) && !j.doomed[name] && !slices.ContainsFunc(blocked, func(b blockage) bool { return b.pod == name }):
+			well++
+		}
+	}
+	if well >= g.Quorum && well >= len(g.Members)-1 {
+		j.violate(availability, "no member takes writes, though %d of the %d that keep %s are well", well, len(g.Members), g.Name)
 	}
 }

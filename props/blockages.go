@@ -14,34 +14,39 @@ import (
 // A blockage is something outside the operator's power that keeps a pod from
 // working, and a word by which a message would give that cause. It has no pod
 // if no operator could tell which, or if it holds back the whole cluster.
-type blockage struct{ pod, fault, cause string }
+type blockage struct {
+	pod, fault, cause string
+	component         string // empty for the whole cluster
+}
 
 // unsafeSpec stands in for the fault of a blockage that is none: the user has asked for too few instances to hold the data.
 const unsafeSpec = "unsafe spec"
 
 func (j *judge) blockages() (all []blockage) {
 	for _, name := range slices.Sorted(maps.Keys(j.pods)) {
-		pod := j.pods[name]
+		pod, component := j.pods[name], j.componentOf(name)
 		if j.homeless(pod) {
-			all = append(all, blockage{name, "unschedulable", "unschedulable"})
+			all = append(all, blockage{name, "unschedulable", "unschedulable", component})
 		}
 		for _, f := range j.faults {
 			switch {
 			case f.until <= j.world.Elapsed():
 			case f.has(silences) && pod.Spec.NodeName == f.node:
-				all = append(all, blockage{name, f.name, f.node})
+				all = append(all, blockage{name, f.name, f.node, component})
 			case f.blocks != nil && f.pods[0] == name && f.blocks(pod):
-				all = append(all, blockage{name, f.name, f.cause})
+				all = append(all, blockage{name, f.name, f.cause, component})
 			case f.has(severs) && f.pods[0] == name:
-				all = append(all, blockage{"", f.name, f.cause})
+				all = append(all, blockage{"", f.name, f.cause, component})
 			}
 		}
 	}
 	if fault := cmp.Or(j.ruin(), j.lostClaim()); fault != "" {
 		all = append(all, blockage{fault: fault})
 	}
-	if slices.ContainsFunc(j.specs(), j.tooSmall) {
-		all = append(all, blockage{fault: unsafeSpec})
+	for _, spec := range j.specs() {
+		if j.tooSmall(spec) {
+			all = append(all, blockage{fault: unsafeSpec, component: spec.Name})
+		}
 	}
 	return all
 }
@@ -87,9 +92,19 @@ func (j *judge) unexplained() (blockage, bool) {
 	return blockage{}, false
 }
 
-// blamed returns the fault behind a blockage that the message names with its cause, or "".
-func (j *judge) blamed(message string) string {
-	for _, b := range j.blockages() {
+// holds reports whether trouble in one component can hold another back. All depend on the journal's.
+func (j *judge) holds(troubled, other string) bool {
+	return troubled == "" || other == "" || troubled == other || troubled == cmp.Or(j.journal(), troubled)
+}
+
+// blockagesOf returns those that can hold a component back.
+func (j *judge) blockagesOf(component string) []blockage {
+	return slices.DeleteFunc(j.blockages(), func(b blockage) bool { return !j.holds(b.component, component) })
+}
+
+// blamed returns the fault behind a blockage of the component that the message names with its cause, or "".
+func (j *judge) blamed(component, message string) string {
+	for _, b := range j.blockagesOf(component) {
 		if b.explainedBy(message) {
 			return b.fault
 		}
@@ -128,10 +143,10 @@ func whyUnschedulable(pod *corev1.Pod) string {
 	return ""
 }
 
-// stunted returns the fault that keeps a volume from growing, if the message gives it as the cause. It excuses nothing else.
-func (j *judge) stunted(message string) string {
+// stunted returns the fault that keeps a volume from growing, if an expansion gives it as its cause. It excuses nothing else.
+func (j *judge) stunted(r *request) string {
 	for _, f := range j.faults {
-		if f.has(stunts) && f.until > j.world.Elapsed() && strings.Contains(message, f.cause) &&
+		if r.Spec.Type == model.VolumeExpansion && f.has(stunts) && f.until > j.world.Elapsed() && strings.Contains(r.Status.Message, f.cause) &&
 			slices.ContainsFunc(j.instances(), func(name string) bool { return j.pods[name] != nil && j.undersized(name) != "" }) {
 			return f.name
 		}

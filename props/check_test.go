@@ -82,7 +82,9 @@ func TestCheckIsSilentOnSuccess(t *testing.T) {
 
 func TestCheckSavesAFindingAndReplaysItFirst(t *testing.T) {
 	t.Chdir(t.TempDir())
-	r, _ := check(t, scenario(forgets), "checks=100")
+	s := scenario(forgets)
+	s.Steps = 2
+	r, _ := check(t, s, "checks=100")
 	saved, _ := filepath.Glob("testdata/TestMine_a_case/*.plan.yaml")
 	if !r.failed || len(saved) != 1 {
 		t.Fatalf("saved %v:\n%s", saved, r.output)

@@ -34,8 +34,8 @@ func (j *judge) checkConverged() {
 		j.excuse(convergence, fault)
 		return
 	}
-	if j.unschedulable() != nil {
-		j.excuse(convergence, "unschedulable") // for a reason that room does not heal
+	if pod := j.unschedulable(); pod != nil && j.specOf(pod.Name).Affinity != nil {
+		j.excuse(convergence, "unschedulable") // by the user's own rules, which room does not heal
 		return
 	}
 	if phase := j.cluster.Status.Phase; phase != model.Running && phase != model.Stopped {
@@ -75,7 +75,7 @@ func (j *judge) checkNodeDrains() {
 		for _, pod := range j.podsOn(node) {
 			// Its budget is rightly spent if its component is a member short.
 			short := slices.ContainsFunc(j.disagreements(), func(d disagreement) bool { return j.componentOf(d.instance) == j.componentOf(pod) })
-			if blocked := j.blockages(); short && len(blocked) > 0 {
+			if blocked := j.blockagesOf(j.componentOf(pod)); short && len(blocked) > 0 {
 				j.excuse(convergence, blocked[0].fault)
 			} else {
 				j.violate(convergence, "the drain of %s never ends: %s cannot be evicted%s", node, pod, j.budgetOf(j.pods[pod]))

@@ -39,7 +39,8 @@ func applyEdits(list, nextVersion string, cluster *model.ClusterSpec, spec *mode
 	for edit := range strings.SplitSeq(list, ",") {
 		var n int
 		var err error
-		switch field, value, _ := strings.Cut(edit, "="); field {
+		field, value, _ := strings.Cut(edit, "=")
+		switch field {
 		case "replicas":
 			n, err = parseCount(value)
 			spec.Replicas = int32(n)
@@ -53,7 +54,7 @@ func applyEdits(list, nextVersion string, cluster *model.ClusterSpec, spec *mode
 			for i := range spec.Volumes {
 				spec.Volumes[i].Size = grown(spec.Volumes[i], n)
 			}
-		case "max_connections":
+		case drawnParameter:
 			_, err = parseCount(value)
 			spec.Parameters = with(spec.Parameters, field, value)
 		case "version":
@@ -65,7 +66,7 @@ func applyEdits(list, nextVersion string, cluster *model.ClusterSpec, spec *mode
 			err = errors.New("the fields are replicas, cpu, memory, grow, max_connections and version")
 		}
 		if err != nil {
-			return fmt.Errorf("%s: %w", edit, err)
+			return fmt.Errorf("%s: %w", field, err)
 		}
 	}
 	return nil

@@ -22,11 +22,13 @@ func (j *judge) excuse(invariant, fault string) {
 	}
 }
 
-// countRun says whether the run had faults, and excuses. A pod that no node has room for is a fault.
+// countRun says whether the run had faults, and excuses. A size that no node has room for is a fault of a kind.
 func (j *judge) countRun() {
 	kind := "run without faults"
-	if len(j.faults) > 0 || j.crowded {
+	if len(j.faults) > 0 {
 		kind = "run with faults"
+	} else if j.crowded {
+		kind = "run with only a lack of room"
 	}
 	j.count(kind)
 	for what := range j.result.Counts {
@@ -79,6 +81,9 @@ func (j *judge) delayed(r *request) (longest string) {
 	now := j.world.Elapsed()
 	var total, most time.Duration
 	for _, f := range j.faults {
+		if !f.has(blinds) && !slices.ContainsFunc(f.pods, func(pod string) bool { return j.holds(j.componentOf(pod), j.heldBy(r)) }) {
+			continue
+		}
 		lasted := max(0, min(f.until, now)-max(f.from, now-3*aftermath))
 		if total += lasted; lasted > most {
 			longest, most = f.name, lasted

@@ -11,6 +11,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/driftsim/driftsim/engines"
+	"github.com/driftsim/driftsim/engines/mysql"
+	"github.com/driftsim/driftsim/engines/mysql/mysqlmodel"
 	"github.com/driftsim/driftsim/model"
 	"github.com/driftsim/driftsim/props"
 	"github.com/driftsim/driftsim/reconcile"
@@ -194,6 +196,37 @@ func TestInvariantsTrip(t *testing.T) {
 				}
 			}
 		})
+	}
+}
+
+// idle never repairs a database that it has once seen working.
+type idle struct{ engines.Admin }
+
+func (a idle) Repair(ctx context.Context, site *engines.Site) error {
+	if site.Cluster.Status.ClusterID == "" {
+		return a.Admin.Repair(ctx, site)
+	}
+	return nil
+}
+
+func TestOperatorThatNeverFailsOverIsFound(t *testing.T) {
+	s := scenario(func(core *reconcile.Core) {
+		core.Engines[0] = wrappedEngine{mysql.Definition{}, func(a engines.Admin) engines.Admin { return idle{a} }}
+	})
+	s.World.Engines[0] = mysqlmodel.New
+	s.Cluster.Spec.Definition, s.Cluster.Spec.Components = "mysql", s.Cluster.Spec.Components[:1]
+	contains(t, run(t, s, "stop-node fe[leader] held").String(), "availability broke", "no member takes writes, though 2 of the 3")
+}
+
+func TestTroubleInOneComponentExcusesNoOther(t *testing.T) {
+	result := run(t, scenario(tampering(func(pod *corev1.Pod) {
+		if pod.Name == "db-fe-3" {
+			pod.Spec.Containers[0].Command = nil
+		}
+	})), "isolate be[0] held", "scale-out fe 1 force")
+	contains(t, result.Timeline(), "convergence is broken")
+	if result.Counts["excuse convergence by isolate"] > 0 {
+		t.Error(result.Counts)
 	}
 }
 

@@ -70,9 +70,11 @@ type judge struct {
 	faults                   []fault
 	drains                   map[string]int // counts those of each node
 	// wounds has the fault that took a disk from each group that has not been whole since.
-	wounds  map[string]string
-	crowded bool // a pod has found no node with room
-	gone    bool // the subject is
+	wounds    map[string]string
+	upgraded  bool            // a version in the spec has changed
+	journaled map[string]bool // the instances that have ever kept the journal
+	crowded   bool            // a pod has found no node with room
+	gone      bool            // the subject is
 }
 
 // A request is an OpsRequest, and what the world was like when it was made and started.
@@ -90,17 +92,18 @@ type request struct {
 
 func newJudge(s Scenario, plan Plan) *judge {
 	return &judge{
-		result:   &Result{Plan: plan, Counts: map[string]int{}},
-		scenario: s,
-		subject:  plan.subject(),
-		cluster:  plan.Cluster,
-		pods:     map[string]*corev1.Pod{},
-		claims:   map[string]*corev1.PersistentVolumeClaim{},
-		doomed:   map[string]bool{},
-		services: map[string]*corev1.Service{},
-		warnings: map[types.UID]string{},
-		drains:   map[string]int{},
-		wounds:   map[string]string{},
+		result:    &Result{Plan: plan, Counts: map[string]int{}},
+		scenario:  s,
+		subject:   plan.subject(),
+		cluster:   plan.Cluster,
+		pods:      map[string]*corev1.Pod{},
+		claims:    map[string]*corev1.PersistentVolumeClaim{},
+		doomed:    map[string]bool{},
+		services:  map[string]*corev1.Service{},
+		warnings:  map[types.UID]string{},
+		journaled: map[string]bool{},
+		drains:    map[string]int{},
+		wounds:    map[string]string{},
 	}
 }
 
@@ -119,6 +122,7 @@ func (j *judge) checkAtRest() {
 		return
 	}
 	j.checkNodeDrains()
+	j.checkFailover()
 	if j.cluster == nil {
 		j.checkPods()
 		return

@@ -86,7 +86,7 @@ func podReady(pod *corev1.Pod) bool {
 func (j *judge) checkMembership() {
 	j.count("check " + membership)
 	for _, d := range j.disagreements() {
-		fault := j.blamed(j.cluster.Status.Message())
+		fault := j.blamed(j.componentOf(d.instance), j.cluster.Status.Message())
 		if _, listed := j.cluster.Status.Component(j.componentOf(d.instance)).Instance(d.instance); !listed || fault == "" {
 			j.violate(membership, "%v", d)
 		} else {

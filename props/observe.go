@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/driftsim/driftsim/model"
@@ -73,9 +74,11 @@ func (j *judge) observeFault(e sim.Entry) {
 func (j *judge) observeCluster(e sim.Entry, c *model.Cluster) {
 	if c.Generation != j.cluster.Generation {
 		j.previous, j.changedAt = j.cluster, e.At
-		for _, r := range j.requests {
-			if !e.ByOperator() && !r.Status.Phase.Ended() {
-				r.disturbedAt = e.At
+		for _, spec := range c.Spec.Components {
+			was := j.previous.Spec.Component(spec.Name)
+			j.upgraded = j.upgraded || was != nil && was.Version != spec.Version
+			if !e.ByOperator() && !equality.Semantic.DeepEqual(was, &spec) {
+				j.disturb(spec.Name)
 			}
 		}
 	}
@@ -90,6 +93,15 @@ func (j *judge) observeCluster(e sim.Entry, c *model.Cluster) {
 	if j.cluster = c; !j.terminating() && c.Status.Phase == model.Running && c.Status.ObservedGeneration == c.Generation &&
 		(was.Status.Phase != model.Running || was.Status.ObservedGeneration != c.Generation) {
 		j.checkRunning()
+	}
+}
+
+// disturb notes that the user has edited a component under its open requests.
+func (j *judge) disturb(component string) {
+	for _, r := range j.requests {
+		if !r.Status.Phase.Ended() && slices.ContainsFunc(r.Spec.Targets(j.cluster), func(ops model.ComponentOps) bool { return ops.Name == component }) {
+			r.disturbedAt = j.world.Elapsed()
+		}
 	}
 }
 
@@ -171,6 +183,9 @@ func (j *judge) observeDatabase(e sim.Entry) {
 		j.regainedAt = e.At
 	}
 	j.noteLeaders()
+	for _, name := range j.journalGroup().Members {
+		j.journaled[name] = true
+	}
 	j.checkOneWriter()
 	j.checkDurability(e)
 	j.checkUpgradeOrder()

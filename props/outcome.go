@@ -41,7 +41,11 @@ func (j *judge) checkOutcome(r *request, undone func(*request, model.ComponentOp
 			return
 		}
 	}
-	if lie := j.untrue(targets); lie.why != "" && !j.unnoticed(truthfulStatus, lie.suspects) {
+	lie := j.untrue(targets)
+	if lie.why == "" && r.Spec.Type == model.VolumeExpansion {
+		lie = j.ungrown(targets)
+	}
+	if lie.why != "" && !j.unnoticed(truthfulStatus, lie.suspects) {
 		j.violate(truthfulStatus, "request %s says %s, but %s", r.Name, r.Status.Phase, lie.why)
 	}
 }

@@ -54,14 +54,14 @@ func TestBadPlansSayWhy(t *testing.T) {
 		`unknown field "sed"`:   {"seed", "sed"},
 		`steps[0]: "kil be[0]": a step begins with one of scale-out`: {"kill", "kil"},
 		`be: not an instance; the form is "kill COMPONENT[`:          {"be[0]", "be"},
-		"force: unexpected":                   {"be[0]", "be[0] force"},
-		"timeout=1.5s: not a whole number":    {"kill be[0]", "restart be timeout=1.5s"},
-		"colour=red: the fields are replicas": {"kill be[0]", "edit be replicas=2,colour=red"},
-		"may have only letters":               {"kill be[0]", "reconfigure be a=$(b)"},
-		"next=-1s: not a duration":            {"kill be[0]", "restart be next=-1s"},
-		`the cluster has no component "cn"`:   {"be[0]", "cn[0]"},
-		`the cluster has no component "*"`:    {"kill be[0]", "restart *"},
-		"cluster: spec.terminationPolicy":     {"Delete", "Erase"},
+		"force: unexpected":                 {"be[0]", "be[0] force"},
+		"timeout=1.5s: not a whole number":  {"kill be[0]", "restart be timeout=1.5s"},
+		"colour: the fields are replicas":   {"kill be[0]", "edit be replicas=2,colour=red"},
+		"may have only letters":             {"kill be[0]", "reconfigure be a=$(b)"},
+		"next=-1s: not a duration":          {"kill be[0]", "restart be next=-1s"},
+		`the cluster has no component "cn"`: {"be[0]", "cn[0]"},
+		`the cluster has no component "*"`:  {"kill be[0]", "restart *"},
+		"cluster: spec.terminationPolicy":   {"Delete", "Erase"},
 	} {
 		if _, err := props.ParsePlan([]byte(strings.Replace(good, edit[0], edit[1], 1))); !strings.Contains(fmt.Sprint(err), want) {
 			t.Errorf("got %v, want %s", err, want)

@@ -20,11 +20,14 @@ const hookLimit = 15 * time.Minute
 // Run creates the plan's cluster or resource, loads data, takes the steps, and lets the
 // world come to rest, twice if there is something to heal. It goes on to the end
 // whatever breaks. The error is for a plan or a scenario that cannot be run.
-func Run(s Scenario, plan Plan) (*Result, error) {
+func Run(s Scenario, plan Plan) (*Result, error) { return runUntil(s, plan, "") }
+
+// runUntil is Run, but cuts the run short once an invariant, if one is named, has broken.
+func runUntil(s Scenario, plan Plan, invariant string) (*Result, error) {
 	if err := s.checkRuns(plan); err != nil {
 		return nil, err
 	}
-	r := &runner{judge: newJudge(s, plan)}
+	r := &runner{judge: newJudge(s, plan), until: invariant}
 	err := sim.Run(s.config(plan.Seed), func(w *sim.World) error {
 		r.watch(w)
 		defer r.finish()
@@ -48,6 +51,15 @@ func Run(s Scenario, plan Plan) (*Result, error) {
 type runner struct {
 	*judge
 	submitted []*model.OpsRequest
+	until     string
+}
+
+func (r *runner) seenEnough() bool {
+	return slices.ContainsFunc(r.result.Violations, func(v Violation) bool { return v.Invariant == r.until })
+}
+
+func (r *runner) await(limit time.Duration, done func() bool) {
+	r.world.Await(limit, func() bool { return done() || r.seenEnough() })
 }
 
 func (r *runner) run() error {
@@ -64,7 +76,9 @@ func (r *runner) run() error {
 		if err := r.take(i+1, step); err != nil {
 			return fmt.Errorf("step %d, %s: %w", i+1, step, err)
 		}
-		r.load()
+		if r.load(); r.seenEnough() {
+			return nil
+		}
 	}
 	// Some bugs show only while their fault lasts, so rest comes before healing too.
 	if r.rest(); r.heal() {
@@ -96,7 +110,7 @@ func (r *runner) awaitSteady() {
 		_ = r.world.Settle() // what is still wrong at the end is judged then
 		return
 	}
-	r.world.Await(requestLimit, func() bool {
+	r.await(requestLimit, func() bool {
 		return r.gone || r.cluster.Status.ObservedGeneration == r.cluster.Generation && r.cluster.Status.Phase.Steady()
 	})
 }
@@ -117,8 +131,11 @@ func (r *runner) load() {
 // rest waits for the timed faults and the requests to end and the world to be still, and judges it.
 func (r *runner) rest() {
 	r.world.Advance(r.timedFaultsLeft())
-	r.world.Await(requestLimit, func() bool { return r.openRequest() == nil })
-	r.world.Await(hookLimit, func() bool { return !slices.ContainsFunc(slices.Collect(maps.Values(r.pods)), hooked) })
+	r.await(requestLimit, func() bool { return r.openRequest() == nil })
+	r.await(hookLimit, func() bool { return !slices.ContainsFunc(slices.Collect(maps.Values(r.pods)), hooked) })
+	if r.seenEnough() {
+		return
+	}
 	err := r.world.Settle()
 	switch open := r.openRequest(); {
 	case err == nil, errors.Is(err, sim.ErrRestless) && len(r.blockages()) > 0: // what depends on that pod may be in a crash loop

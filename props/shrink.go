@@ -15,28 +15,50 @@ func shrink(s Scenario, failed *Result, timeLeft func() bool) (*Result, error) {
 	if len(failed.Violations) == 0 {
 		return failed, nil
 	}
-	invariant, tried := failed.Violations[0].Invariant, map[string]bool{}
+	invariant, best, tried := failed.Violations[0].Invariant, failed, map[string]bool{}
 search:
 	for {
-		for _, steps := range reductions(failed.Plan.Steps) {
-			key := fmt.Sprint(steps)
+		for _, plan := range candidates(best.Plan) {
+			key := fmt.Sprint(plan.Seed, plan.Steps)
 			if tried[key] || !timeLeft() {
 				continue
 			}
 			tried[key] = true
-			plan := failed.Plan
-			plan.Steps = steps
-			result, err := Run(s, plan)
+			result, err := runUntil(s, plan, invariant)
 			if err != nil {
 				return nil, err
 			}
 			if slices.Contains(result.Invariants(), invariant) {
-				failed = result
+				best = result
 				continue search
 			}
 		}
-		return failed, nil
+		// An operator that is not deterministic may pass this time.
+		whole, err := Run(s, best.Plan)
+		if err == nil && !slices.Contains(whole.Invariants(), invariant) {
+			return best, nil
+		}
+		return whole, err
 	}
+}
+
+// candidates lists plainer plans. A step may only be there because it shifts a
+// race or a placement, so the last resort for a long plan is to drop it under other seeds.
+func candidates(plan Plan) (plans []Plan) {
+	add := func(seed uint64, steps []Step) {
+		plainer := plan
+		plainer.Seed, plainer.Steps = seed, steps
+		plans = append(plans, plainer)
+	}
+	for _, steps := range reductions(plan.Steps) {
+		add(plan.Seed, steps)
+	}
+	for seed := uint64(1); len(plan.Steps) > 3 && seed <= 6; seed++ {
+		for i := range plan.Steps {
+			add(seed, slices.Concat(plan.Steps[:i], plan.Steps[i+1:]))
+		}
+	}
+	return plans
 }
 
 // reductions lists smaller plans, the boldest first.

@@ -73,3 +73,21 @@ func (j *judge) databaseName() string {
 func (j *judge) groundTruth() model.Database {
 	return j.world.Database(j.subject.GetNamespace(), j.databaseName())
 }
+
+// journalGroup returns the group that every member of its component keeps. It is empty if there is none yet.
+func (j *judge) journalGroup() model.Group {
+	for _, g := range j.database.Groups {
+		if g.Copies == 0 && len(g.Members) > 0 {
+			return g
+		}
+	}
+	return model.Group{}
+}
+
+// journal returns the component that keeps the journal, or "" if there is none yet.
+func (j *judge) journal() string {
+	if members := j.journalGroup().Members; members != nil {
+		return j.componentOf(members[0])
+	}
+	return ""
+}

@@ -33,7 +33,7 @@ func (j *judge) untrue(components []model.ComponentOps) untruth {
 		if !named(name) {
 			continue
 		}
-		if why := cmp.Or(j.outdated(name), j.undersized(name)); why != "" {
+		if why := j.outdated(name); why != "" {
 			return untruth{why: why}
 		}
 	}
@@ -65,6 +65,18 @@ func (j *judge) outdated(instance string) string {
 		}
 	}
 	return ""
+}
+
+// ungrown returns how the claims of the named components fall short of their spec.
+func (j *judge) ungrown(components []model.ComponentOps) untruth {
+	for _, ops := range components {
+		for _, name := range j.podsOf(ops.Name) {
+			if why := j.undersized(name); why != "" {
+				return untruth{why: why}
+			}
+		}
+	}
+	return untruth{}
 }
 
 // undersized names a claim of an instance that has yet to grow, if one has.
@@ -101,7 +113,11 @@ func sizedAs(pod *corev1.Pod, want corev1.ResourceRequirements) bool {
 
 // notRunning returns how Running would be untrue of the cluster.
 func (j *judge) notRunning() untruth {
-	if lie := j.untrue(new(model.OpsRequestSpec).Targets(j.cluster)); lie.why != "" || j.anyStopped() {
+	all := new(model.OpsRequestSpec).Targets(j.cluster)
+	if lie := j.untrue(all); lie.why != "" {
+		return lie
+	}
+	if lie := j.ungrown(all); lie.why != "" || j.anyStopped() {
 		return lie
 	}
 	for _, read := range j.world.Read(j.cluster.Namespace, j.cluster.Name) {

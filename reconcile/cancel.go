@@ -2,6 +2,7 @@ package reconcile
 
 import (
 	"context"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/api/equality"
 
@@ -46,5 +47,29 @@ func (q *queue) cancel(ctx context.Context, r *model.OpsRequest) error {
 		return err
 	}
 	q.track(r, model.OpsCancelling)
+	return nil
+}
+
+// abandoned returns a component whose switchover is still to be made, for a request that has ended.
+func (q *queue) abandoned() *model.ComponentSpec {
+	for i := range q.cluster.Spec.Components {
+		spec := &q.cluster.Spec.Components[i]
+		asked := spec.Switchover.Token
+		if asked != q.cluster.Status.Component(spec.Name).Switchover && slices.Contains(q.applied(), asked) &&
+			!slices.ContainsFunc(q.requests, func(r *model.OpsRequest) bool { return token(r) == asked && !r.Status.Phase.Ended() }) {
+			return spec
+		}
+	}
+	return nil
+}
+
+// callOff keeps such a switchover from surprising the user later. A size that was asked for is still wanted, but that moment has passed.
+func (q *queue) callOff(ctx context.Context) error {
+	for spec := q.abandoned(); spec != nil; spec = q.abandoned() {
+		spec.Switchover = model.Handover{Token: q.cluster.Status.Component(spec.Name).Switchover}
+		if err := q.Client.Update(ctx, q.cluster); err != nil {
+			return err
+		}
+	}
 	return nil
 }

@@ -3,6 +3,7 @@ package reconcile
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/driftsim/driftsim/engines"
@@ -33,6 +34,11 @@ func checkComponent(spec *model.ComponentSpec, c engines.Component, all []engine
 			return fmt.Errorf("has no role %q for Service %s to select", role, service.Name)
 		}
 	}
+	for _, name := range slices.Sorted(maps.Keys(spec.Parameters)) {
+		if c.Reserved != nil && c.Reserved.MatchString(name) {
+			return fmt.Errorf("the parameter %s is the operator's to set", name)
+		}
+	}
 	for _, first := range all {
 		if first.Name == c.UpgradesAfter && first.Version != c.Version && engines.Newer(c.Version, first.Version) {
 			return fmt.Errorf("cannot run %s while %s runs %s; upgrade %s first, or both at once", c.Version, first.Name, first.Version, first.Name)
@@ -55,16 +61,24 @@ func (p *pass) checkVoters() error {
 	return nil
 }
 
-// checkSizes refuses a scale-in that the data would not fit, before the spec asks for it.
+// checkSizes refuses less room than the data has or needs, before the spec asks for it.
 func (p *pass) checkSizes(ctx context.Context, before *model.Cluster) (refusal string, err error) {
 	for _, c := range p.components {
-		if c.spec.Replicas >= before.Spec.Component(c.Name).Replicas {
+		was := before.Spec.Component(c.Name)
+		fewer := c.spec.Replicas < was.Replicas
+		if !fewer && slices.EqualFunc(c.spec.Volumes, was.Volumes, func(is, was model.VolumeSpec) bool { return is.Size.Cmp(was.Size) >= 0 }) {
 			continue
 		}
 		if p.site.Instances == nil {
 			if err := p.load(ctx); err != nil {
 				return "", err
 			}
+		}
+		if !fewer {
+			if refusal = c.checkVolumes(); refusal != "" {
+				return refusal, nil
+			}
+			continue
 		}
 		need, why, err := p.admin.MinSize(ctx, &p.site, c.Name)
 		if err != nil {
@@ -75,4 +89,16 @@ func (p *pass) checkSizes(ctx context.Context, before *model.Cluster) (refusal s
 		}
 	}
 	return "", nil
+}
+
+// checkVolumes lets an expansion be taken back for as long as no claim has had it.
+func (c *component) checkVolumes() (refusal string) {
+	for _, in := range c.instances {
+		for _, volume := range c.spec.Volumes {
+			if claim := in.claims[volume.Name]; claim != nil && volume.Size.Cmp(*claim.Spec.Resources.Requests.Storage()) < 0 {
+				return fmt.Sprintf("claim %s cannot shrink from %v to %v", claim.Name, claim.Spec.Resources.Requests.Storage(), &volume.Size)
+			}
+		}
+	}
+	return ""
 }

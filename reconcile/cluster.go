@@ -3,6 +3,7 @@ package reconcile
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"slices"
 	"time"
@@ -29,18 +30,16 @@ func (c *Core) ReconcileCluster(ctx context.Context, req ctrl.Request) (ctrl.Res
 			return result(0, err)
 		}
 	}
-	p, err := c.newPass(cluster)
-	if err == nil {
-		if err = p.load(ctx); err != nil && !errors.As(err, new(obstacle)) {
-			return result(0, err)
-		}
-	}
-	if err != nil {
-		return result(pollAtRest, c.writeStatus(ctx, cluster, refused(cluster, err)))
+	p, refusal, err := c.begin(ctx, cluster)
+	switch {
+	case err != nil:
+		return result(0, err)
+	case p == nil:
+		return result(pollAtRest, c.writeStatus(ctx, cluster, summary(cluster, model.Failed, refusal.Error())))
 	}
 	err = p.converge(ctx)
 	p.diagnose(ctx)
-	status := p.status()
+	status := p.status(refusal)
 	if err := p.confirmVerdicts(ctx, status); err != nil {
 		return result(0, err)
 	}
@@ -48,6 +47,23 @@ func (c *Core) ReconcileCluster(ctx context.Context, req ctrl.Request) (ctrl.Res
 		err = writeErr
 	}
 	return result(nextPoll(status), err)
+}
+
+// begin returns a pass over the cluster. If its spec cannot be run, the pass is
+// over the last that could, so that a typo does not stop a failover; or nil.
+func (c *Core) begin(ctx context.Context, cluster *model.Cluster) (p *pass, refusal, err error) {
+	if p, refusal = c.newPass(cluster); refusal == nil {
+		if refusal = p.load(ctx); !errors.As(refusal, new(obstacle)) {
+			return p, nil, refusal
+		}
+	}
+	earlier := cluster.DeepCopy()
+	earlier.Spec, earlier.Status.AcceptedSpec = model.ClusterSpec{}, ""
+	if json.Unmarshal([]byte(cluster.Status.AcceptedSpec), &earlier.Spec) != nil {
+		return nil, refusal, nil
+	}
+	p, _, err = c.begin(ctx, earlier)
+	return p, refusal, err
 }
 
 // nextPoll slows down as a change goes on without progress.

@@ -202,6 +202,17 @@ func TestSpecThatCannotRunSaysWhy(t *testing.T) {
 	})
 }
 
+func TestEditThatCannotRunStopsNoFailover(t *testing.T) {
+	inSite(t, newSemiSync(2), func(s site) {
+		s.edit(func(spec *model.ClusterSpec) { spec.Components[0].Parameters = map[string]string{"a": `"b"`} })
+		inOrder(t, s.readiness(), "Failed: ", "may have only letters", "the spec before stays in force")
+		s.settle(s.Inject(sim.CrashPod(client.ObjectKey{Namespace: "default", Name: "db-mysql-0"}), 0))
+		must(t, s.Write("default", "db"))
+		s.edit(func(spec *model.ClusterSpec) { spec.Components[0].Parameters = nil })
+		is(t, s.readiness(), "Running: ")
+	})
+}
+
 func TestClusterWithItsFirstFrontendOffline(t *testing.T) {
 	cluster := newCluster(1, 1)
 	cluster.Spec.Components[0].OfflineInstances = []string{"db-fe-0"}

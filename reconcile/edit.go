@@ -130,7 +130,9 @@ func handOver(cluster *model.Cluster, spec *model.ComponentSpec, ops model.Compo
 	}
 	spec.Switchover = model.Handover{Token: token, From: ops.From, To: ops.To}
 	for _, in := range cluster.Status.Component(spec.Name).Instances {
-		if in.Leader && ops.From == "" && ops.To == "" {
+		if in.Leader && ops.From != "" && ops.From != in.Name {
+			return fmt.Errorf("%s has no lead to give up: %s leads", ops.From, in.Name)
+		} else if in.Leader && ops.To == "" {
 			spec.Switchover.From = in.Name
 		}
 	}
@@ -145,9 +147,6 @@ func expand(spec *model.ComponentSpec, ops model.ComponentOps) error {
 		i, size := slices.IndexFunc(spec.Volumes, func(v model.VolumeSpec) bool { return v.Name == string(name) }), ops.Volumes[name]
 		if i < 0 {
 			return fmt.Errorf("component %s has no volume %q", spec.Name, name)
-		}
-		if size.Cmp(spec.Volumes[i].Size) < 0 {
-			return fmt.Errorf("volume %s of component %s cannot shrink from %v to %v", name, spec.Name, &spec.Volumes[i].Size, &size)
 		}
 		spec.Volumes[i].Size = size
 	}

@@ -62,6 +62,10 @@ func TestLostDisksAndNodes(t *testing.T) {
 			[]string{"delete Pod/db-mysql-1", "delete PersistentVolumeClaim/data-db-mysql-1", "create PersistentVolumeClaim/data-db-mysql-1", "is Running"}, ""},
 		"data that a fault destroyed is reported": {newCluster(1, 1), []string{"empty-disk be[0]"}, []string{"cluster db: Abnormal", "has no good replica"}, ""},
 		"a pod follows its volume to a new node":  {newMySQL(3), []string{"lose-node mysql[1] 1m"}, []string{"end of loss", "create Pod/db-mysql-1", "is Running"}, ""},
+		"a refused expansion fails no other request, and can be taken back": {newMySQL(3), []string{
+			"refuse-expansion mysql[0] held", "expand mysql 5", "restart mysql", "switchover mysql[2]",
+			`request {"type":"VolumeExpansion","components":[{"name":"mysql","volumes":{"data":"20Gi"}}]}`,
+		}, []string{"-2 is Failed", "-3 is Succeed", "-4 is Succeed", "-5 is Succeed", "heal"}, ""},
 		"a refused expansion keeps no pod down": {newMySQL(1), []string{"refuse-expansion mysql[0] held", "expand mysql 1", "kill mysql[0]"},
 			[]string{"Failed 0/1", "must support resize", "create Pod/db-mysql-0", "heal", "is Running"}, ""},
 	})

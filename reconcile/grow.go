@@ -1,6 +1,7 @@
 package reconcile
 
 import (
+	"cmp"
 	"context"
 
 	corev1 "k8s.io/api/core/v1"
@@ -45,7 +46,7 @@ func (p *pass) provideInstance(ctx context.Context, in *instance) error {
 		}
 		if claim.Status.Phase == corev1.ClaimBound && volume.Size.Cmp(*claim.Spec.Resources.Requests.Storage()) > 0 {
 			if err := p.resize(ctx, in, claim, volume.Size); apierrors.IsForbidden(err) {
-				in.component.wait("%v", err) // the pod is needed all the same
+				in.component.cannotGrow = cmp.Or(in.component.cannotGrow, err.Error()) // the pod is needed all the same
 			} else if err != nil {
 				return err
 			}

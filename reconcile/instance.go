@@ -8,6 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/driftsim/driftsim/engines"
+	"github.com/driftsim/driftsim/model"
 )
 
 // An instance is a name that is wanted, or that has a pod, a claim or a membership.
@@ -87,6 +88,13 @@ func (in *instance) starting() time.Duration {
 		}
 	}
 	return 0
+}
+
+// newcomer goes by the cluster's stored status. With none, any instance may have been a member.
+func (in *instance) newcomer(cluster *model.Cluster) bool {
+	component := cluster.Status.Component(in.component.Name)
+	status, listed := component.Instance(in.name)
+	return status.Newcomer || !listed && component.Name != ""
 }
 
 func (in *instance) hasDisk() bool {

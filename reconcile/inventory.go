@@ -16,12 +16,13 @@ import (
 
 type component struct {
 	engines.Component
-	spec      *model.ComponentSpec
-	revision  string
-	instances []*instance // by ordinal
-	waiting   string
-	switched  string // the token of the last switchover
-	exposed   string // the hash of the Services that were last made
+	spec       *model.ComponentSpec
+	revision   string
+	instances  []*instance // by ordinal
+	waiting    string
+	cannotGrow string // why a claim may not
+	switched   string // the token of the last switchover
+	exposed    string // the hash of the Services that were last made
 	// version is the one that new pods get. It is not the spec's while another component is to change first.
 	version string
 	after   *component
@@ -103,7 +104,7 @@ func (p *pass) load(ctx context.Context) error {
 	for _, c := range p.components {
 		for _, in := range c.instances {
 			p.site.Instances = append(p.site.Instances, engines.Instance{
-				Name: in.name, Component: c.Name, Up: in.up(), Rebuilding: in.rebuilding(), Leaving: in.leaving(), HasDisk: in.hasDisk(),
+				Name: in.name, Component: c.Name, Up: in.up(), Rebuilding: in.rebuilding(), Leaving: in.leaving(), HasDisk: in.hasDisk(), Newcomer: in.newcomer(p.cluster),
 			})
 		}
 	}
@@ -152,6 +153,11 @@ func (p *pass) confirmSpec(ctx context.Context) error {
 	}
 	if cluster.Name == "" || cluster.UID != p.cluster.UID || cluster.Generation != p.cluster.Generation {
 		return errStale
+	}
+	for _, c := range p.components {
+		if c.find(func(in *instance) bool { return in.newcomer(&cluster) != in.newcomer(p.cluster) }) != nil {
+			return errStale
+		}
 	}
 	return nil
 }

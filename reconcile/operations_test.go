@@ -49,7 +49,7 @@ func TestDirectEdits(t *testing.T) {
 		"a revert midway": {newCluster(1, 3), []string{"edit be cpu=2 next=5s", "revert"},
 			[]string{"delete Pod/db-be-2", "step 2", "delete Pod/db-be-2", "is Running"}, "delete Pod/db-be-0"},
 		"past ten, the highest ordinal leaves": {newSharedData(1, 1), []string{"scale-to cn 12", "scale-in cn 1"},
-			[]string{"Succeed 11/11", `DROP COMPUTE NODE "db-cn-11.`, "Succeed 1/1"}, `DROP COMPUTE NODE "db-cn-9.`},
+			[]string{"Succeed 11/11", `DROP COMPUTE NODE 'db-cn-11.`, "Succeed 1/1"}, `DROP COMPUTE NODE 'db-cn-9.`},
 		"too few for the data": {newCluster(1, 3), []string{"edit be replicas=2"}, []string{"is Abnormal", "raise the replicas", "is Running"}, "DECOMMISSION"},
 	})
 }
@@ -57,7 +57,7 @@ func TestDirectEdits(t *testing.T) {
 func TestSharedData(t *testing.T) {
 	tell(t, map[string]story{
 		"a compute node is dropped with no drain": {newSharedData(1, 2), []string{"rebuild cn[0]"},
-			[]string{`DROP COMPUTE NODE "db-cn-0.`, "Succeed 2/2", "compute node, alive: true", "2 of 2 rows"}, "DECOMMISSION"},
+			[]string{`DROP COMPUTE NODE 'db-cn-0.`, "Succeed 2/2", "compute node, alive: true", "2 of 2 rows"}, "DECOMMISSION"},
 		"its disk holds nothing that matters": {newSharedData(1, 1), []string{"lose-disk cn[0]"},
 			[]string{"create PersistentVolumeClaim/data-db-cn-0", "is Running", "2 of 2 rows"}, ""},
 		"with no preStop hook it drops itself, and returns": {newSharedData(1, 1), []string{"skip-hooks cn[0] 1m", "kill cn[0]"},

@@ -28,6 +28,10 @@ func (p *pass) componentStatus(c *component) model.ComponentStatus {
 	reasons := slices.Concat(blocked, []string{c.waiting}, slices.CompactFunc(unready, sameReason))
 	reasons = slices.DeleteFunc(reasons, func(reason string) bool { return reason == "" })
 	status.Message = cmp.Or(strings.Join(reasons[:min(len(reasons), maxReasons)], "; "), unfinished, c.unfinished())
+	if in := c.find(func(in *instance) bool { return in.growing() != nil }); in != nil && !c.spec.Stop {
+		status.AwaitsVolumes = status.Message == ""
+		status.Message = strings.TrimPrefix(status.Message+"; "+cmp.Or(c.cannotGrow, in.name+" waits for claim "+in.growing().Name+" to grow"), "; ")
+	}
 	if status.Phase = c.phase(before.Phase, status.Message == ""); status.Phase.Steady() {
 		return status
 	}
@@ -86,6 +90,9 @@ func (p *pass) instanceStatus(in *instance) model.InstanceStatus {
 	if in.pod != nil {
 		status.Revision, status.Version = in.pod.Labels[labelRevision], in.pod.Labels[labelVersion]
 	}
+	if left := in.leaving() && in.member == nil && p.unreachable == nil; left || in.newcomer(p.cluster) {
+		status.Newcomer = in.member == nil || !in.member.Alive
+	}
 	if in.member != nil && in.member.Draining {
 		status.Draining = int32(in.member.Shards)
 	}
@@ -128,8 +135,6 @@ func (in *instance) unfinished() string {
 		return "is being drained, though not by this operator"
 	case in.component.WriteRole != "" && in.pod != nil && in.leads() != (in.pod.Labels[model.LabelRole] == in.component.WriteRole):
 		return "is to have its role label changed"
-	case in.growing() != nil:
-		return "waits for claim " + in.growing().Name + " to grow"
 	}
 	return ""
 }

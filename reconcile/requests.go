@@ -38,7 +38,9 @@ type queue struct {
 // ReconcileRequests advances the open OpsRequests of the Cluster that req names.
 func (c *Core) ReconcileRequests(ctx context.Context, req ctrl.Request) (ctrl.Result, error) {
 	// The cache is enough to tell that there is nothing to do.
-	if open, err := openRequests(ctx, c.Client, req, client.UnsafeDisableDeepCopy); len(open) == 0 {
+	cached := &queue{cluster: new(model.Cluster)}
+	_ = c.Client.Get(ctx, req.NamespacedName, cached.cluster, client.UnsafeDisableDeepCopy) // with none, no switchover is left
+	if open, err := openRequests(ctx, c.Client, req, client.UnsafeDisableDeepCopy); len(open) == 0 && cached.abandoned() == nil {
 		return result(0, err)
 	}
 	q := &queue{Core: c, cluster: new(model.Cluster)}
@@ -48,13 +50,18 @@ func (c *Core) ReconcileRequests(ctx context.Context, req ctrl.Request) (ctrl.Re
 	}
 	if err := c.live().Get(ctx, req.NamespacedName, q.cluster); apierrors.IsNotFound(err) {
 		q.cluster = nil
-	} else if err != nil {
+	} else if err = cmp.Or(err, q.callOff(ctx)); err != nil {
 		return result(0, err)
 	}
 	var poll time.Duration
 	for i, r := range q.requests {
 		if err := q.advance(ctx, i, r); err != nil {
 			return result(0, err)
+		}
+		if r.Status.Phase.Ended() && q.cluster != nil {
+			if err := q.callOff(ctx); err != nil {
+				return result(0, err)
+			}
 		}
 		switch r.Status.Phase {
 		case model.OpsPending:

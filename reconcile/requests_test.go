@@ -7,7 +7,7 @@ import (
 func TestRequests(t *testing.T) {
 	tell(t, map[string]story{
 		"a backend is drained and dropped before its pod goes": {newCluster(1, 2), []string{"rebuild be[0] force"},
-			[]string{"db-be-2 has alive: true", `DECOMMISSION BACKEND "db-be-0.`, "db-be-0 is no longer registered", "delete Pod/db-be-0", "delete PersistentVolumeClaim/data-db-be-0", "Succeed 2/2"}, ""},
+			[]string{"db-be-2 has alive: true", `DECOMMISSION BACKEND 'db-be-0.`, "db-be-0 is no longer registered", "delete Pod/db-be-0", "delete PersistentVolumeClaim/data-db-be-0", "Succeed 2/2"}, ""},
 		"a rebuild in place borrows a backend and returns it": {newCluster(1, 2), []string{"rebuild-in-place be[0]"},
 			[]string{"create Pod/db-be-2", "db-be-0 is no longer registered", "create PersistentVolumeClaim/data-db-be-0", "db-be-2 is no longer registered", "Succeed 1/1"}, ""},
 		"it borrows none if the others have room": {newCluster(1, 4), []string{"rebuild-in-place be[0]"}, []string{"Succeed 1/1"}, "db-be-4"},

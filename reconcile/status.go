@@ -3,6 +3,7 @@ package reconcile
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"reflect"
 	"slices"
 	"strings"
@@ -15,7 +16,8 @@ import (
 	"github.com/driftsim/driftsim/model"
 )
 
-func (p *pass) status() model.ClusterStatus {
+// status takes the reason why the Cluster's own spec is not the one in force, if it is not.
+func (p *pass) status(refusal error) model.ClusterStatus {
 	var components []model.ComponentStatus
 	var messages []string
 	for _, c := range p.components {
@@ -31,7 +33,14 @@ func (p *pass) status() model.ClusterStatus {
 	if phase == model.Running && p.view.Problem != "" {
 		phase, messages = model.Abnormal, append(messages, p.view.Problem)
 	}
+	if refusal != nil {
+		phase, messages = model.Failed, slices.Insert(messages, 0, refusal.Error()+"; the spec before stays in force")
+	}
 	status := summary(p.cluster, phase, strings.Join(messages, "; "))
+	if status.AcceptedSpec == "" || p.cluster.Status.ObservedGeneration != p.cluster.Generation {
+		spec, _ := json.Marshal(p.cluster.Spec) // the type cannot fail
+		status.AcceptedSpec = string(spec)
+	}
 	status.Components, status.ClusterID = components, cmp.Or(status.ClusterID, p.view.ClusterID)
 	return status
 }
@@ -41,9 +50,9 @@ func (p *pass) status() model.ClusterStatus {
 func (p *pass) confirmVerdicts(ctx context.Context, status model.ClusterStatus) error {
 	before := p.cluster.Status
 	for _, c := range p.components {
-		phase := status.Component(c.Name).Phase
-		news := phase != before.Component(c.Name).Phase || status.Phase != before.Phase || status.ObservedGeneration != before.ObservedGeneration
-		if news && phase.Steady() {
+		was, is := before.Component(c.Name), status.Component(c.Name)
+		news := is.Phase != was.Phase || is.AwaitsVolumes != was.AwaitsVolumes || status.Phase != before.Phase || status.ObservedGeneration != before.ObservedGeneration
+		if news && (is.Phase.Steady() || is.AwaitsVolumes) {
 			if err := p.confirm(ctx, c); err != nil {
 				return err
 			}
@@ -55,14 +64,11 @@ func (p *pass) confirmVerdicts(ctx context.Context, status model.ClusterStatus) 
 // summary returns a status with no components.
 func summary(cluster *model.Cluster, phase model.Phase, message string) model.ClusterStatus {
 	status := model.ClusterStatus{
-		ObservedGeneration: cluster.Generation, Phase: phase, ClusterID: cluster.Status.ClusterID, Conditions: slices.Clone(cluster.Status.Conditions),
+		ObservedGeneration: cluster.Generation, Phase: phase, ClusterID: cluster.Status.ClusterID, AcceptedSpec: cluster.Status.AcceptedSpec,
+		Conditions: slices.Clone(cluster.Status.Conditions),
 	}
 	setCondition(&status.Conditions, model.ConditionReady, phase == model.Running, string(phase), message)
 	return status
-}
-
-func refused(cluster *model.Cluster, err error) model.ClusterStatus {
-	return summary(cluster, model.Failed, err.Error())
 }
 
 func setCondition(conditions *[]metav1.Condition, typ string, holds bool, reason, message string) {

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/driftsim/driftsim/model"
 )
 
@@ -89,8 +91,10 @@ func (q *queue) conclude(r *model.OpsRequest, phase model.OpsPhase, done bool) {
 	status := &q.cluster.Status
 	steady, stalled := true, status.Phase == model.Failed
 	for _, ops := range r.Spec.Targets(q.cluster) {
-		own := status.Component(ops.Name).Phase
-		steady, stalled = steady && own.Steady(), stalled || own.Stalled()
+		// A volume that cannot grow is no concern of any other request.
+		if own := status.Component(ops.Name); !own.AwaitsVolumes || r.Spec.Type == model.VolumeExpansion {
+			steady, stalled = steady && own.Phase.Steady(), stalled || own.Phase.Stalled()
+		}
 	}
 	switch {
 	// A request has its own patience: the stall may be old, and just ending.
@@ -100,7 +104,9 @@ func (q *queue) conclude(r *model.OpsRequest, phase model.OpsPhase, done bool) {
 	case steady && !stalled && done:
 		end(r, phase, "Done", "")
 	default:
-		r.Status.Message = status.Message()
+		if r.Status.Message = status.Message(); r.Spec.Cancel && phase == model.OpsSucceed {
+			r.Status.Message = "it has begun, and only scaling can be cancelled then; " + r.Status.Message
+		}
 	}
 }
 
@@ -143,6 +149,11 @@ func overridden(cluster *model.Cluster, spec *model.ComponentSpec, r *model.OpsR
 		return "set another version of"
 	case typ == model.Expose && exposure(exposed(spec.Services, ops)) != exposure(spec.Services):
 		return "changed the Services of"
+	}
+	for _, volume := range spec.Volumes {
+		if volume.Size.Cmp(ops.Volumes[corev1.ResourceName(volume.Name)]) < 0 {
+			return "took back the expansion of"
+		}
 	}
 	for name, value := range ops.Parameters {
 		if spec.Parameters[name] != value {

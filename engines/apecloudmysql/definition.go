@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -28,6 +29,8 @@ const (
 // Definition is the [engines.Definition] of ApeCloud MySQL.
 type Definition struct{}
 
+var reserved = regexp.MustCompile(`(?i)^(loose.)?(cluster.(id|info|learner.node)|port|datadir)$`)
+
 // Components implements [engines.Definition].
 func (Definition) Components(c *model.Cluster) ([]engines.Component, error) {
 	ours := func(spec model.ComponentSpec) bool { return strings.HasPrefix(spec.Definition, name) }
@@ -43,7 +46,7 @@ func (Definition) Components(c *model.Cluster) ([]engines.Component, error) {
 		Name: c.Spec.Components[0].Name, Voting: true, WriteRole: "leader", ReadRoles: []string{"follower", "learner"}, DataPath: dataPath,
 		Ports:   []corev1.ServicePort{{Name: "mysql", Port: queryPort}},
 		Version: cmp.Or(c.Spec.Components[0].Version, defaultVersion), Founding: "OFF", Joining: "ON",
-		ConfigFile: "/etc/mysql/conf.d/my.cnf", ConfigHeader: "[mysqld]\n",
+		ConfigFile: "/etc/mysql/conf.d/my.cnf", ConfigHeader: "[mysqld]\n", Reserved: reserved,
 	}}, nil
 }
 

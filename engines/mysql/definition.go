@@ -39,6 +39,9 @@ type Definition struct{}
 // The names in KubeBlocks' add-on. The letters are those of another scheme, such as mgr or orc.
 var componentDefinition = regexp.MustCompile(`^mysql(-[a-z]+)?-\d`)
 
+var reserved = regexp.MustCompile(`(?i)^(loose.)?(rpl.semi.sync.*|(super.)?read.only|server.id|port|datadir|gtid.mode|enforce.gtid.consistency|` +
+	`skip.(replica|slave).start|sync.relay.log|relay.log.recovery|plugin.load.*|(skip|disable).log.bin|persisted.globals.load)$`)
+
 // Components implements [engines.Definition].
 func (Definition) Components(c *model.Cluster) ([]engines.Component, error) {
 	ours := func(spec model.ComponentSpec) bool { return componentDefinition.MatchString(spec.Definition) }
@@ -59,6 +62,7 @@ func (Definition) Components(c *model.Cluster) ([]engines.Component, error) {
 		Ports:      []corev1.ServicePort{{Name: "mysql", Port: port}},
 		Version:    cmp.Or(spec.Version, defaultVersion),
 		ConfigFile: "/etc/mysql/conf.d/my.cnf", ConfigHeader: "[mysqld]\n",
+		Reserved: reserved,
 	}}, nil
 }
 

@@ -33,9 +33,10 @@ func (g *group) elect(preferred *server) (*server, error) {
 			return s, nil
 		case s.marked:
 			marked = append(marked, s)
+		case s.Newcomer && !s.Leaving: // it has never been marked
 		case s.conn == nil && s.HasDisk:
 			silent = append(silent, s.Name)
-		case !s.Leaving: // one that is new looks just like one that has lost its disk
+		case !s.Leaving: // it may have been marked, and lost its disk
 			empty = append(empty, s.Name)
 		}
 	}
@@ -43,7 +44,7 @@ func (g *group) elect(preferred *server) (*server, error) {
 	witnessed := slices.ContainsFunc(marked, func(s *server) bool { return !s.Leaving })
 	switch {
 	case len(silent) > 0 && (len(silent)+len(empty) > 1 || !witnessed):
-		return nil, fmt.Errorf("the last writes may be only on %s", strings.Join(silent, " or "))
+		return nil, fmt.Errorf("the last writes cannot be found without %s", strings.Join(silent, " or "))
 	case len(marked) == 0:
 		return g.founder()
 	}
@@ -90,10 +91,11 @@ func (g *group) founder() (*server, error) {
 	if g.site.Cluster.Status.ClusterID != "" {
 		return nil, errors.New("no disk of a full member is left")
 	}
-	if i := slices.IndexFunc(g.servers, func(s *server) bool { return s.conn != nil }); i >= 0 {
+	silent := g.any(func(s *server) bool { return s.conn == nil && s.HasDisk })
+	if i := slices.IndexFunc(g.servers, func(s *server) bool { return s.conn != nil }); i >= 0 && !silent {
 		return g.servers[i], nil
 	}
-	return nil, errors.New("no server is ready")
+	return nil, errors.New("not every server is ready")
 }
 
 // failOver fences the old primary by taking its replicas away, and promotes a new one.
@@ -116,7 +118,7 @@ func (g *group) failOver(ctx context.Context, preferred *server) error {
 	if err := winner.await(ctx, winner.retrievedText); err != nil {
 		return err
 	}
-	statements := []string{persist(markVariable, true)}
+	statements := []string{bootReadOnly, persist(markVariable, true)}
 	if winner.source != "" {
 		statements = []string{persist(waitsVariable, g.hasCompany(winner)), "STOP REPLICA", "RESET REPLICA ALL"}
 	}

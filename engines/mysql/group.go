@@ -32,7 +32,14 @@ func survey(ctx context.Context, connect engines.Connector, site *engines.Site) 
 			s.conn = nil
 		}
 	}
-	g.primary = g.findPrimary()
+	// Under steady writes, a replica that was asked before the primary would never seem to have caught up.
+	if g.primary = g.findPrimary(); g.primary != nil && g.any(func(s *server) bool { return s.Leaving }) {
+		for _, s := range g.servers[:slices.Index(g.servers, g.primary)] {
+			if s.marked {
+				_ = s.refresh(ctx) // what it said before is on the safe side
+			}
+		}
+	}
 	return g
 }
 
@@ -99,7 +106,7 @@ func (g *group) admit(ctx context.Context, s *server) error {
 	if !s.connected {
 		return fmt.Errorf("it cannot reach %s: %s", primary.Name, s.failure)
 	}
-	if err := s.await(ctx, primary.executedText); err != nil {
+	if err := s.await(ctx, primary.executedText); err != nil || s.Newcomer {
 		return err
 	}
 	// A replica begins to acknowledge when it next connects.

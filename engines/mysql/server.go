@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 
 	"github.com/go-sql-driver/mysql"
@@ -43,7 +44,7 @@ const (
 	waitsVariable = "rpl_semi_sync_source_enabled"
 
 	selectState = "SELECT @@server_uuid, @@read_only, @@gtid_executed, @@" + waitsVariable +
-		`, (SELECT VARIABLE_VALUE FROM performance_schema.persisted_variables WHERE VARIABLE_NAME = "` + markVariable + `") AS marked`
+		`, (SELECT VARIABLE_VALUE FROM performance_schema.persisted_variables WHERE VARIABLE_NAME = '` + markVariable + `') AS marked`
 
 	errFatalFromSource = "13114"
 )
@@ -111,14 +112,20 @@ func (s *server) diverged(primary *server) bool {
 	return !primary.executed.covers(s.received)
 }
 
-// demote makes the server read-only. A commit that waits for an acknowledgement
+// bootReadOnly extends --read-only to root. It cannot be a flag, because the image sets the disk up as root.
+const bootReadOnly = "SET PERSIST_ONLY super_read_only = ON"
+
+// demote makes the server read-only. A commit that no replica is there to acknowledge
 // would block that, and letting it through would acknowledge it, so then the server is restarted instead.
 func (s *server) demote(ctx context.Context) error {
-	rows, err := s.conn.Query(ctx, `SHOW GLOBAL STATUS LIKE "Rpl_semi_sync_source_wait_sessions"`, "Value")
-	switch {
-	case err != nil:
+	rows, err := s.conn.Query(ctx, "SHOW GLOBAL STATUS LIKE 'Rpl_semi_sync_source_%'", "Variable_name", "Value")
+	if err != nil {
 		return fmt.Errorf("%s: %w", s.Name, err)
-	case len(rows) == 1 && rows[0].Text("Value") == "0":
+	}
+	none := func(name string) bool {
+		return slices.ContainsFunc(rows, func(row mysqlwire.Row) bool { return row.Text("Variable_name") == name && row.Text("Value") == "0" })
+	}
+	if none("Rpl_semi_sync_source_wait_sessions") || !none("Rpl_semi_sync_source_clients") {
 		return s.run(ctx, "SET GLOBAL super_read_only = ON")
 	}
 	return errors.Join(fmt.Errorf("%s is restarted, to end the commits that it cannot get acknowledged", s.Name), s.conn.Exec(ctx, "SHUTDOWN"))
@@ -165,8 +172,8 @@ func (s *server) follow(ctx context.Context, primary *server, password string) e
 		if err := s.await(ctx, s.retrievedText); err != nil {
 			return err
 		}
-		statements = append(statements, "STOP REPLICA", fmt.Sprintf("CHANGE REPLICATION SOURCE TO SOURCE_HOST = %s, SOURCE_PORT = %d, SOURCE_AUTO_POSITION = 1, "+
-			`SOURCE_CONNECT_RETRY = 5, SOURCE_RETRY_COUNT = 0, GET_SOURCE_PUBLIC_KEY = 1, SOURCE_USER = "root", SOURCE_PASSWORD = %s`,
+		statements = append(statements, bootReadOnly, "STOP REPLICA", fmt.Sprintf("CHANGE REPLICATION SOURCE TO SOURCE_HOST = %s, SOURCE_PORT = %d, SOURCE_AUTO_POSITION = 1, "+
+			`SOURCE_CONNECT_RETRY = 5, SOURCE_RETRY_COUNT = 0, GET_SOURCE_PUBLIC_KEY = 1, SOURCE_USER = 'root', SOURCE_PASSWORD = %s`,
 			mysqlwire.String(primary.host), port, mysqlwire.String(password)))
 	}
 	// Only with a source, or it would seem to be alone.
@@ -187,13 +194,21 @@ const errNoSupervisor = 3707
 // clone replaces the server's data. Replication alone would not bring back the
 // transactions that began under its own server_id, nor those whose logs are purged.
 func (s *server) clone(ctx context.Context, donor *server, password string) error {
-	if err := s.detach(ctx); err != nil {
+	// A clone of any size outlasts the statement that began it.
+	if rows, err := s.conn.Query(ctx, "SELECT STATE FROM performance_schema.clone_status", "STATE"); err != nil {
 		return err
+	} else if len(rows) > 0 && rows[0].Text("STATE") == "In Progress" {
+		return errors.New("it is being cloned")
+	}
+	if s.source != "" {
+		if err := s.detach(ctx); err != nil {
+			return err
+		}
 	}
 	if err := s.conn.Exec(ctx, "SET GLOBAL clone_valid_donor_list = "+mysqlwire.String(donor.address())); err != nil {
 		return err
 	}
-	err := s.conn.Exec(ctx, fmt.Sprintf(`CLONE INSTANCE FROM "root"@%s:%d IDENTIFIED BY %s`, mysqlwire.String(donor.host), port, mysqlwire.String(password)))
+	err := s.conn.Exec(ctx, fmt.Sprintf(`CLONE INSTANCE FROM 'root'@%s:%d IDENTIFIED BY %s`, mysqlwire.String(donor.host), port, mysqlwire.String(password)))
 	if refusal := new(mysql.MySQLError); errors.As(err, &refusal) && refusal.Number == errNoSupervisor {
 		return nil
 	}

@@ -37,6 +37,8 @@ type Definition struct{}
 // The names of KubeBlocks' community and enterprise add-ons, with or without a chart version.
 var componentDefinition = regexp.MustCompile(`^starrocks(?:-ce)?-(fe-sd|fe|be|cn)(?:-sn)?(?:-\d.*)?$`)
 
+var reserved = regexp.MustCompile(`^(run_mode|meta_dir|storage_root_path|(query|http|edit_log|heartbeat_service|be_http)_port)$`)
+
 // kind returns fe, fe-sd, be or cn for a component of StarRocks, and "" for another engine's.
 func kind(c *model.Cluster, component *model.ComponentSpec) string {
 	if match := componentDefinition.FindStringSubmatch(component.Definition); match != nil {
@@ -104,7 +106,7 @@ func (Definition) Components(c *model.Cluster) ([]engines.Component, error) {
 		Name: l.fe.Name, Voting: true, DataPath: home + "/fe/meta", Joining: address(l.service(c), editLogPort),
 		Ports:   []corev1.ServicePort{{Name: "query", Port: queryPort}, {Name: "http", Port: feHTTPPort}, {Name: "edit-log", Port: editLogPort}},
 		Version: cmp.Or(l.fe.Version, defaultVersion), UpgradesAfter: l.be.Name, // backends understand older frontends, and not newer ones
-		ConfigFile: home + "/fe/conf/fe.conf", ConfigHeader: "LOG_DIR = ${STARROCKS_HOME}/log\n", NeedsConfig: l.sharedData,
+		ConfigFile: home + "/fe/conf/fe.conf", ConfigHeader: "LOG_DIR = ${STARROCKS_HOME}/log\n", NeedsConfig: l.sharedData, Reserved: reserved,
 	}
 	if l.sharedData {
 		fe.ConfigHeader += "run_mode = shared_data\n"
@@ -113,7 +115,7 @@ func (Definition) Components(c *model.Cluster) ([]engines.Component, error) {
 	return []engines.Component{fe, {
 		Name: l.be.Name, DataPath: home + "/" + role + "/storage",
 		Ports:   []corev1.ServicePort{{Name: "heartbeat", Port: heartbeatPort}, {Name: "http", Port: beHTTPPort}},
-		Version: cmp.Or(l.be.Version, defaultVersion), ConfigFile: home + "/" + role + "/conf/" + role + ".conf",
+		Version: cmp.Or(l.be.Version, defaultVersion), ConfigFile: home + "/" + role + "/conf/" + role + ".conf", Reserved: reserved,
 	}}, nil
 }
 

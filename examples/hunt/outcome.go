@@ -62,7 +62,7 @@ func (o outcome) writeRates(out io.Writer) {
 		return fmt.Sprintf("%d of %d (%.0f %%)", n, of, 100*float64(n)/float64(max(of, 1)))
 	}
 	fmt.Fprintf(out, "\nRequests that ended in Succeed: %s\n", share(o.Counts["request Succeed"], requests))
-	for _, kind := range [...]string{"without faults", "with faults"} {
+	for _, kind := range [...]string{"without faults", "with only a lack of room", "with faults"} {
 		fmt.Fprintf(out, "Runs %s that needed an excuse: %s\n", kind, share(o.Counts["run "+kind+", excused"], o.Counts["run "+kind]))
 	}
 }

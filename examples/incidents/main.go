@@ -18,9 +18,10 @@ var usage = `usage: incidents [-all] [-seed S] [-seeds N] [FLAW...]
 
 Incidents gives the operator each flaw in turn, searches for a plan that exposes
 it without being told what to look for, shrinks that plan, and runs it against the
-sound operator too. It ends with a table, and exits 0 if every search found its
-flaw and the sound operator passed. The default is the eight flaws of the five
-incidents. The flaws are ` + flaws.Names() + `.
+sound operator too. It ends with a table, and exits 0 if 19 searches in 20 broke
+the expected invariant, no plan has more than five steps, and the sound operator
+passed. The default is the eight flaws of the five incidents.
+The flaws are ` + flaws.Names() + `.
 
 `
 

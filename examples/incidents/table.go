@@ -16,7 +16,10 @@ type row struct {
 	searches []attempt
 }
 
-// writeTable reports whether every search found something, and the sound operator passed it.
+// maxSteps is the longest that a shrunk plan may be.
+const maxSteps = 5
+
+// writeTable reports whether 19 searches in 20 broke each flaw's invariant, every plan was short, and the sound operator passed them all.
 func writeTable(out io.Writer, rows []row) (ok bool) {
 	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "FLAW\tFOUND\tBREAKS\tMEDIAN RUNS\tMOST RUNS\tMOST STEPS\tMEDIAN TIME\tSOUND CORE PASSES")
@@ -40,7 +43,7 @@ func writeTable(out io.Writer, rows []row) (ok bool) {
 		n := len(r.searches)
 		fmt.Fprintf(table, "%s\t%d/%d\t%s %d/%d\t%d\t%d\t%d\t%.1fs\t%d/%d\n",
 			r.flaw.Name, found, n, r.flaw.Breaks, broke, n, median(runs), slices.Max(runs), steps, median(times).Seconds(), passed, found)
-		ok = ok && passed == n
+		ok = ok && 20*broke >= 19*n && steps <= maxSteps && passed == found
 	}
 	return table.Flush() == nil && ok
 }

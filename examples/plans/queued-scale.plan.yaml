@@ -1,8 +1,8 @@
 # https://github.com/apecloud/kubeblocks/pull/8541
-# Four requests arrive together. The last has used up its deadline by the time that its turn comes.
+# Four requests arrive together. The later ones have used up their deadlines by the time that their turns come.
 #   go run ./examples/play -flaw queued-scale examples/plans/queued-scale.plan.yaml
 driftsimPlan: 1
-seed: 17
+seed: 1
 steps:
   - scale-to cn 2 deadline=30s next=0s
   - resize cn 1100m 2Gi deadline=30s next=0s

@@ -19,7 +19,7 @@ var symptoms = map[string][]string{
 	"stale-backend":   {"cluster sales: Running", "rebuildinstance-1: Succeed", "Backend node not found", "local alive: false inBlacklist: false]", "durability broke"},
 	"wiped-backend":   {"cluster sales: Running", "rebuildinstance-1: Succeed", "Build Exec OlapScanNode fail, scan info is invalid"},
 	"hung-hook":       {"cluster metrics: Updating", "verticalscaling-6: Running 1/2", "metrics-fe-0  0/3 PodInitializing", "metrics-fe-1  3/3 Running"},
-	"queued-scale":    {"verticalscaling-3: Succeed", "Failed -/-: OpsRequest.spec.type=HorizontalScaling is forbidden when Cluster.status.phase=Updating"},
+	"queued-scale":    {"verticalscaling-2: Succeed", "Failed -/-: OpsRequest.spec.type=HorizontalScaling is forbidden when Cluster.status.phase=Updating"},
 	"two-leaders":     {"0/1 ContainerCreating leader", "1/1 Running leader"},
 	"phantom-running": {"cluster orders: Running", "0/1 ContainerCreating"},
 	"blocked-drain":   {"cannot be evicted", "minAvailable N/A and maxUnavailable N/A, and allows 0 disruptions"},

@@ -12,6 +12,8 @@ import (
 const (
 	cluster = "../manifests/starrocks.yaml"
 	rebuild = "../manifests/rebuild.yaml"
+	lake    = "../manifests/starrocks-shared-data.yaml"
+	four    = "../manifests/four-at-once.yaml"
 	inPlace = "../manifests/rebuild-in-place.yaml"
 )
 
@@ -43,6 +45,9 @@ func TestPlay(t *testing.T) {
 		"sound rebuild in place": {[]string{inPlace, cluster}, cli.Held, []string{"-1: Succeed", readable}},
 		"in turn":                {[]string{cluster, inPlace, rebuild}, cli.Held, []string{"-1: Succeed", "-2: Succeed", readable}},
 		"together":               {[]string{"-together", cluster, inPlace, rebuild}, cli.Held, []string{"next=0s", "-2: Succeed", readable}},
+		"queued-scale":           {[]string{"-flaw", "queued-scale", "-together", lake, four}, cli.Found, []string{"HorizontalScaling is forbidden when Cluster.status.phase=Updating"}},
+		"four at once":           {[]string{"-together", lake, four}, cli.Held, []string{"-3: Succeed", "-4: Succeed 2/2"}},
+		"scale and resize":       {[]string{"../manifests/starrocks-small.yaml", "../manifests/scale-and-resize.yaml"}, cli.Held, []string{"-6: Succeed 2/2"}},
 		"too large":              {[]string{edited(t, cluster, "cpu: 3000m\n        memory: 8Gi\n      limits:\n        cpu: 3000m", "cpu: 3000\n      limits:")}, cli.Inconclusive, []string{"Insufficient cpu"}},
 
 		"help":            {[]string{"-h"}, 0, []string{"usage: play", "-together"}},

@@ -144,10 +144,10 @@ func (c *cell) Scan(value any) error {
 	return nil
 }
 
-var escapes = strings.NewReplacer(`\`, `\\`, `"`, `\"`)
+var escapes = strings.NewReplacer(`\`, `\\`, `'`, `''`)
 
-// String returns s as a string literal.
-func String(s string) string { return `"` + escapes.Replace(s) + `"` }
+// String returns s as a string literal. Double quotes would make it a name under ANSI_QUOTES.
+func String(s string) string { return "'" + escapes.Replace(s) + "'" }
 
 // Name returns s as an identifier.
 func Name(s string) string { return "`" + strings.ReplaceAll(s, "`", "``") + "`" }

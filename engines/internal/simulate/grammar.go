@@ -12,7 +12,7 @@ import (
 var pieces = strings.NewReplacer(
 	" ", `\s+`, "~", `\s*`,
 	"<name>", "(\\w+|`(?:[^`]|``)+`)",
-	"<string>", `("(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*')`,
+	"<string>", `("(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.|'')*')`,
 	"<strings>", `((?:"[^"]*"|'[^']*')(?:\s*,\s*(?:"[^"]*"|'[^']*'))*)`,
 )
 
@@ -72,7 +72,7 @@ func (g *Grammar[S]) Parse(text string) (run func(S) (engines.Rows, error), ok b
 	return nil, false
 }
 
-var escaped = regexp.MustCompile(`(?s)\\(.)`)
+var escaped = regexp.MustCompile(`(?s)\\.|''`)
 
 // Unquote returns the value of a name or a string.
 func Unquote(s string) string {
@@ -80,7 +80,12 @@ func Unquote(s string) string {
 	case strings.HasPrefix(s, "`"):
 		return strings.ReplaceAll(s[1:len(s)-1], "``", "`")
 	case strings.HasPrefix(s, `"`), strings.HasPrefix(s, "'"):
-		return escaped.ReplaceAllString(s[1:len(s)-1], "$1")
+		return escaped.ReplaceAllStringFunc(s[1:len(s)-1], func(pair string) string {
+			if pair == "''" && s[0] == '"' {
+				return pair
+			}
+			return pair[1:]
+		})
 	}
 	return s
 }

@@ -139,6 +139,15 @@ func TestHealthyPair(t *testing.T) {
 	})
 }
 
+func TestOnlySuperReadOnlyStopsRoot(t *testing.T) {
+	inPair(t, func(p pair) {
+		p.run("a", "SET GLOBAL read_only = ON", insert, "SET PERSIST_ONLY super_read_only = ON", insert)
+		p.strike(sim.CrashPod, "a", 0)
+		p.Advance(time.Minute)
+		p.expect("a", insert, "Error 1290")
+	})
+}
+
 func TestCommitWaitsTenSecondsAndThenSucceeds(t *testing.T) {
 	inPair(t, func(p pair) {
 		p.run("b", "STOP REPLICA IO_THREAD")

@@ -134,7 +134,8 @@ func (s *server) clone(host, user, password string) error {
 	if err != nil {
 		return simulate.SQLError(3862, "HY000", "Clone Donor Error: Connect failed: 2003 : Can't connect to MySQL server on '%s'.", address)
 	}
-	s.binlog, s.relay, s.upstream, s.password, s.waiting = slices.Clone(donor.executed()), nil, donor.upstream, donor.password, 0
+	s.binlog, s.relay, s.upstream, s.password = slices.Clone(donor.executed()), nil, donor.upstream, donor.password
+	s.waiting, s.cloned = 0, true
 	s.Changed(s.pod, "was cloned from "+donor.pod)
 	s.container.Exit(0, "")
 	return simulate.SQLError(3707, "HY000", "Restart server failed (mysqld is not managed by supervisor process).")

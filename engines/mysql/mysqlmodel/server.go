@@ -60,6 +60,7 @@ type data struct {
 	persisted      map[string]string
 	binlog, relay  history
 	upstream       channel
+	cloned         bool
 }
 
 // The defaults of the variables that matter here.

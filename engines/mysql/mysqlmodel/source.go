@@ -44,10 +44,11 @@ func (s *server) timeout() (d time.Duration, finite bool) {
 }
 
 // insert returns ErrNoAnswer if the commit waits. Its client waits too, for as long as the server lives.
-func (s *server) insert() error {
+// read_only does not stop root; the workload's client is an ordinary user.
+func (s *server) insert(root bool) error {
 	if s.on("super_read_only") {
 		return simulate.SQLError(1290, "HY000", "The MySQL server is running with the --super-read-only option so it cannot execute this statement")
-	} else if s.on("read_only") {
+	} else if s.on("read_only") && !root {
 		return simulate.SQLError(1290, "HY000", "The MySQL server is running with the --read-only option so it cannot execute this statement")
 	}
 	t := &transaction{s.uuid, s.binlog.last(s.uuid) + 1, s.variables["server_id"]}

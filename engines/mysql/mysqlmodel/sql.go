@@ -16,12 +16,18 @@ var grammar = simulate.NewGrammar(
 	simulate.Query(`SHOW REPLICA STATUS`, (*server).showReplicaStatus),
 	simulate.Query(`SHOW (?:GLOBAL )?STATUS LIKE <string>`, (*server).showStatus),
 	simulate.Query(`SELECT WAIT_FOR_EXECUTED_GTID_SET~\(~<string>~,~\d+~\)`, (*server).waitFor),
+	simulate.Query(`SELECT STATE FROM performance_schema\.clone_status`, func(s *server, _ []string) (engines.Rows, error) {
+		if s.cloned {
+			return oneValue("STATE", "Completed"), nil
+		}
+		return engines.Rows{Columns: []string{"STATE"}}, nil
+	}),
 	simulate.Query(`SELECT COUNT\(\*\) FROM demo\.replicated`, func(s *server, _ []string) (engines.Rows, error) {
 		return oneValue("count(*)", strconv.Itoa(len(s.executed()))), nil
 	}),
 
-	simulate.Command(`INSERT INTO demo\.replicated VALUES~\(\d+\)`, func(s *server, _ []string) error { return s.insert() }),
-	simulate.Command(`SET (GLOBAL|PERSIST) (\w+)~=~(?:(\w+)|<string>)`, (*server).setVariable),
+	simulate.Command(`INSERT INTO demo\.replicated VALUES~\(\d+\)`, func(s *server, _ []string) error { return s.insert(true) }),
+	simulate.Command(`SET (GLOBAL|PERSIST|PERSIST_ONLY) (\w+)~=~(?:(\w+)|<string>)`, (*server).setVariable),
 	simulate.Command(`(START|STOP) REPLICA(?: (IO|SQL)_THREAD)?`, (*server).switchThreads),
 	simulate.Command(`RESET REPLICA( ALL)?`, (*server).resetReplica),
 	simulate.Command(`CHANGE REPLICATION SOURCE TO (.+)`, (*server).changeSource),
@@ -78,6 +84,10 @@ func (s *server) setVariable(args []string) error {
 	name, value := strings.ToLower(args[1]), cmp.Or(args[2], simulate.Unquote(args[3]))
 	if _, known := s.variables[name]; !known {
 		return unknownVariable(name)
+	}
+	if strings.EqualFold(args[0], "PERSIST_ONLY") {
+		s.persisted[name] = value
+		return nil
 	}
 	if strings.HasSuffix(name, "read_only") && s.waiting > 0 && !s.on(name) && (value == "1" || strings.EqualFold(value, "ON")) {
 		return engines.ErrNoAnswer // it needs the commit lock

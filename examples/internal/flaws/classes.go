@@ -121,7 +121,7 @@ var classes = []Flaw{
 }
 
 func ignoreFailure(s site, view engines.View, err error) (engines.View, error) {
-	if s.Cluster.Status.ClusterID != "" {
+	if s.Cluster.Status.ClusterID != "" && slices.ContainsFunc(s.Instances, s.surplus) {
 		return view, nil
 	}
 	return view, err

@@ -40,10 +40,6 @@ func wanted(cluster *model.Cluster, instance string) bool {
 // overlook makes the core take some members for none, as an operator does that never asks the database about them.
 func overlook(which func(site, engines.Instance) bool) spoiler {
 	return engineFlaw{observed: func(s site, view engines.View, err error) (engines.View, error) {
-		// Nor does it ask about the data of one that it has rebuilt.
-		if slices.ContainsFunc(s.Cluster.Spec.Components, func(c model.ComponentSpec) bool { return len(c.Rebuilds) > 0 }) {
-			view.Problem = ""
-		}
 		view.Members = slices.DeleteFunc(view.Members, func(m engines.Member) bool { return which(s, s.Instance(m.Instance)) })
 		return view, err
 	}}.spoil

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"slices"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
@@ -30,7 +31,9 @@ var Incidents = []Flaw{
 		Story:    "Rebuilding in place runs no leave and no join, so the backend returns alive on an empty disk.",
 		Manifest: "starrocks.yaml",
 		Breaks:   "durability",
-		spoil:    []spoiler{overlook(func(s site, in engines.Instance) bool { return !s.component(in.Name).Voting && in.Rebuilding })},
+		spoil: []spoiler{
+			overlook(func(s site, in engines.Instance) bool { return !s.component(in.Name).Voting && in.Rebuilding }), engineFlaw{observed: trustRebuilt}.spoil,
+		},
 	},
 	{
 		Name:     "hung-hook",
@@ -83,6 +86,14 @@ var Incidents = []Flaw{
 		Breaks:   "truthful-status",
 		spoil:    []spoiler{hooks{listed: dropEvents}.spoil, waitingIsNoFailure},
 	},
+}
+
+// trustRebuilt asks nothing about data once an instance has been rebuilt.
+func trustRebuilt(s site, view engines.View, err error) (engines.View, error) {
+	if slices.ContainsFunc(s.Cluster.Spec.Components, func(c model.ComponentSpec) bool { return len(c.Rebuilds) > 0 }) {
+		view.Problem = ""
+	}
+	return view, err
 }
 
 // keepLabel has some pods keep their role label until they report another role.
@@ -140,6 +151,7 @@ func derivePhaseLater(_ context.Context, _ client.Client, cluster *model.Cluster
 		if err := next(); err != nil {
 			return err
 		}
+		time.Sleep(time.Second)
 		cluster.Status.Phase = model.Running
 	}
 	return next()
