@@ -1,6 +1,7 @@
 package props
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -44,13 +45,16 @@ func (j *judge) countRun() {
 func (j *judge) unnoticed(invariant string, pods []string) bool {
 	j.noteHidden()
 	// The window does not run while there is no leader to miss heartbeats, or while the operator is blind.
-	since := j.world.Elapsed() - window
-	if j.regainedAt >= since {
-		since = min(since, j.leaderlessAt-window)
+	since, pauses := j.world.Elapsed()-window, slices.Clone(j.leaderless)
+	for _, f := range j.faults {
+		if f.has(blinds) {
+			pauses = append(pauses, f.spell)
+		}
 	}
-	for _, f := range slices.Backward(j.faults) {
-		if f.has(blinds) && f.until >= since {
-			since = min(since, f.from-window)
+	slices.SortFunc(pauses, func(a, b spell) int { return cmp.Compare(b.until, a.until) })
+	for _, pause := range pauses {
+		if pause.until >= since {
+			since = min(since, pause.from-window)
 		}
 	}
 	for _, f := range slices.Backward(j.faults) {

@@ -51,11 +51,13 @@ func freezeCache(s Step, _ *corev1.Pod) sim.Fault { return sim.FreezeCache(s.kin
 // A fault is the judge's record of one that happened.
 type fault struct {
 	*verb
-	pods        []string // those that it struck
-	node        string
-	from, until time.Duration
-	hidden      time.Duration // the last moment at which nothing showed it
+	pods []string // those that it struck
+	node string
+	spell
+	hidden time.Duration // the last moment at which nothing showed it
 }
+
+type spell struct{ from, until time.Duration }
 
 // held is the duration of a fault that lasts until the plan's end.
 const held = time.Duration(-1)
@@ -63,7 +65,7 @@ const held = time.Duration(-1)
 func (r *runner) inject(v *verb, s Step) (fired bool, err error) {
 	var pod *corev1.Pod
 	now := r.world.Elapsed()
-	f := fault{verb: v, from: now, until: now + s.duration + v.lingers}
+	f := fault{verb: v, spell: spell{now, now + s.duration + v.lingers}}
 	if s.component != "" {
 		if pod = r.victim(s); pod == nil {
 			return false, nil

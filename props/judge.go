@@ -65,10 +65,11 @@ type judge struct {
 	database   model.Database
 	asOf       uint64 // the digest at which database was read
 	lastLeader string
-	// The last stretch in which no member took writes.
-	leaderlessAt, regainedAt time.Duration
-	faults                   []fault
-	drains                   map[string]int // counts those of each node
+	// leaderless has the times in which no member took writes, but for one that has yet to end.
+	leaderless   []spell
+	leaderlessAt time.Duration
+	faults       []fault
+	drains       map[string]int // counts those of each node
 	// wounds has the fault that took a disk from each group that has not been whole since.
 	wounds    map[string]string
 	upgraded  bool            // a version in the spec has changed

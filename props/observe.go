@@ -159,7 +159,7 @@ func (j *judge) observePod(e sim.Entry, pod *corev1.Pod) {
 		if j.doomed[pod.Name] = true; e.ByOperator() || e.Actor == "statefulset-controller" { // which acts for the operator
 			j.checkAvailability(quorate, "deleting pod "+pod.Name)
 		} else { // by the plan, a drain or the taint manager
-			j.faults = append(j.faults, fault{verb: verbNamed("kill"), pods: []string{pod.Name}, from: e.At, until: e.At})
+			j.faults = append(j.faults, fault{verb: verbNamed("kill"), pods: []string{pod.Name}, spell: spell{e.At, e.At}})
 		}
 	}
 }
@@ -180,7 +180,7 @@ func (j *judge) observeDatabase(e sim.Entry) {
 	if was, is := led(before), led(j.database); was && !is {
 		j.leaderlessAt = e.At
 	} else if is && !was {
-		j.regainedAt = e.At
+		j.leaderless = append(j.leaderless, spell{j.leaderlessAt, e.At})
 	}
 	j.noteLeaders()
 	for _, name := range j.journalGroup().Members {

@@ -15,6 +15,9 @@ import (
 // labelExposes marks a Service that the spec asked for, with the name of its component.
 const labelExposes = "driftsim.dev/exposes"
 
+// unchecked is the exposure of a component whose Services may not be those of any spec.
+const unchecked = "unchecked"
+
 // exposure identifies a list of Services. It is empty for none.
 func exposure(services []model.ServiceSpec) string {
 	if len(services) == 0 {
@@ -27,7 +30,7 @@ func exposure(services []model.ServiceSpec) string {
 func (p *pass) expose(ctx context.Context, c *component) error {
 	// Requests end on c.exposed, so it does not change on the cache's word.
 	from, want := client.Reader(p.Client), exposure(c.spec.Services)
-	if c.exposed != want || p.cluster.Generation != p.cluster.Status.ObservedGeneration && want != "" {
+	if c.exposed != want {
 		from = p.live()
 	}
 	labels := clusterLabels(p.cluster)
@@ -49,7 +52,7 @@ func (p *pass) expose(ctx context.Context, c *component) error {
 		}
 	}
 	if len(missing)+len(surplus) > 0 {
-		c.exposed = "changing"
+		c.exposed = unchecked
 		if err := p.confirmSpec(ctx); err != nil {
 			return err
 		}

@@ -32,6 +32,9 @@ func newComponent(cluster *model.Cluster, described engines.Component) *componen
 	spec := cluster.Spec.Component(described.Name)
 	status := cluster.Status.Component(spec.Name)
 	c := &component{Component: described, spec: spec, revision: revision(spec), switched: status.Switchover, exposed: status.Exposed, version: described.Version}
+	if cluster.Generation != cluster.Status.ObservedGeneration {
+		c.exposed = unchecked // a pass over a spec in between may have made some
+	}
 	for _, name := range cluster.Instances(spec) {
 		_, ordinal := cluster.ParseInstance(name)
 		c.instances = append(c.instances, &instance{component: c, name: name, ordinal: ordinal, wanted: true})
