@@ -6,7 +6,9 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
+	autoscalingv1 "k8s.io/api/autoscaling/v1"
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -124,6 +126,64 @@ var realAnswers = map[string]func(bench, client.Client){
 		equal(b, "patched", pod.Spec.Containers[0].Image+" "+pod.Spec.Containers[1].Image+" "+pod.Labels["a"], "app:2 side:2 b")
 		b.refused(c.Patch(ctx, pod, raw(types.MergePatchType, `{"metadata":{"resourceVersion":"1"}}`)), "409 Conflict the object has been modified")
 	},
+	"apply-ownership": func(b bench, c client.Client) {
+		a := newConfigMap("a")
+		b.must(applyData(c, "one", map[string]string{"a": "1", "b": "1"}))
+		b.refused(applyData(c, "two", map[string]string{"a": "2"}), `409 Conflict Apply failed with 1 conflict: conflict with "one": .data.a`)
+		b.must(applyData(c, "two", map[string]string{"a": "2"}, client.ForceOwnership))
+		b.must(applyData(c, "one", nil))
+		b.exists(a)
+		equal(b, "data and managers", fmt.Sprint(a.Data, " ", managers(a)), "map[a:2] two Apply")
+	},
+	"apply-repeat": func(b bench, c client.Client) {
+		apply := func() string {
+			set := newStatefulSet("a", 0)
+			b.must(c.Apply(ctx, appliedSet(), client.FieldOwner("one")))
+			equal(b, "exists", b.exists(set), true)
+			return set.ResourceVersion
+		}
+		first := apply()
+		b.Advance(time.Minute)
+		equal(b, "resourceVersion", apply(), first)
+	},
+	"scale-subresource": func(b bench, c client.Client) {
+		set, d := newStatefulSet("a", 1), newDeployment("a", 1)
+		b.create(set, d)
+		var scale autoscalingv1.Scale
+		b.must(c.SubResource("scale").Get(ctx, set, &scale))
+		scale.Spec.Replicas = 3
+		stale := scale.DeepCopy()
+		b.must(c.SubResource("scale").Update(ctx, set, client.WithSubResourceBody(&scale)))
+		b.refused(c.SubResource("scale").Update(ctx, set, client.WithSubResourceBody(stale)), "409 Conflict the object has been modified")
+		b.must(c.SubResource("scale").Patch(ctx, d, raw(types.MergePatchType, `{"spec":{"replicas":2}}`), client.WithSubResourceBody(&scale)))
+		equal(b, "scaled", fmt.Sprint(b.exists(set), b.exists(d), *set.Spec.Replicas, set.Generation, *d.Spec.Replicas), "true true 3 2 2")
+	},
+	"default-statefulset": func(b bench, c client.Client) {
+		set := newStatefulSet("a", 0, "data")
+		set.Spec.Replicas = nil
+		b.must(c.Create(ctx, set))
+		s := set.Spec
+		equal(b, "defaults", fmt.Sprintln(*s.Replicas, s.PodManagementPolicy, *s.UpdateStrategy.RollingUpdate.Partition, *s.RevisionHistoryLimit,
+			*s.PersistentVolumeClaimRetentionPolicy, s.Template.Spec.DNSPolicy, s.Template.Spec.Tolerations, s.VolumeClaimTemplates[0].Status.Phase),
+			"1 OrderedReady 0 10 {Retain Retain} ClusterFirst [] Pending\n")
+	},
+	"immutable-statefulset": func(b bench, c client.Client) {
+		set := newStatefulSet("a", 1)
+		b.create(set)
+		set.Spec.ServiceName = "other"
+		b.refused(c.Update(ctx, set), "422 Invalid spec: Forbidden: updates to statefulset spec for fields other than 'replicas', 'ordinals', 'template'")
+	},
+	"list-paging": func(b bench, c client.Client) {
+		b.create(newConfigMap("a"), newConfigMap("b"), newConfigMap("c"))
+		var first, second corev1.ConfigMapList
+		b.must(c.List(ctx, &first, client.Limit(2)))
+		b.create(newConfigMap("d"))
+		b.must(c.List(ctx, &second, client.Limit(2), client.Continue(first.Continue)))
+		equal(b, "pages", fmt.Sprintln(len(first.Items), *first.RemainingItemCount, len(second.Items), second.Items[0].Name, second.Continue == ""), "2 1 1 c true\n")
+		equal(b, "version", second.ResourceVersion, first.ResourceVersion)
+		b.Advance(time.Hour)
+		b.refused(c.List(ctx, &second, client.Continue(first.Continue)), "410 Expired The provided continue parameter is too old")
+	},
 	"uid-timestamp": func(b bench, _ client.Client) {
 		first, second := newConfigMap("a"), newConfigMap("a")
 		b.create(first)
@@ -222,6 +282,9 @@ var realAnswers = map[string]func(bench, client.Client){
 		unmounted, owned := newPod("a", "data"), newConfigMap("a")
 		unmounted.Spec.Volumes, owned.OwnerReferences = nil, []metav1.OwnerReference{{APIVersion: "v1", Kind: "Pod", Name: "a"}}
 		b.refused(c.Create(ctx, &corev1.Pod{ObjectMeta: named("a")}), "422 Invalid spec.containers: Required value")
+		astray := newStatefulSet("a", 1)
+		astray.Spec.Selector = selectApp("b")
+		b.refused(c.Create(ctx, astray), "422 Invalid `selector` does not match template `labels`")
 		b.refused(c.Create(ctx, unmounted), `422 Invalid volumeMounts[0].name: Not found: "data"`)
 		b.refused(c.Create(ctx, owned), "422 Invalid metadata.ownerReferences")
 	},
@@ -271,7 +334,8 @@ var realAnswers = map[string]func(bench, client.Client){
 		b.create(a)
 		b.must(c.Create(ctx, newConfigMap("b"), client.DryRunAll))
 		b.must(c.Patch(ctx, a, raw(types.MergePatchType, `{"data":{"a":"2"}}`), client.DryRunAll))
-		b.delete(a, client.DryRunAll)
+		b.must(applyData(c, "one", map[string]string{"a": "2"}, client.DryRunAll, client.ForceOwnership))
+		b.must(c.Delete(ctx, a, client.DryRunAll))
 		equal(b, "nothing stored", !b.exists(newConfigMap("b")) && b.exists(a) && a.Data["a"] == "1", true)
 		b.refused(c.Create(ctx, newConfigMap("a"), client.DryRunAll), "409 AlreadyExists already exists")
 		b.refused(c.Update(ctx, newConfigMap("b"), client.DryRunAll), "404 NotFound not found")
@@ -321,10 +385,23 @@ var realAnswers = map[string]func(bench, client.Client){
 
 func TestAPIGivesTheRealServersAnswers(t *testing.T) {
 	for name, f := range realAnswers {
-		t.Run(name, func(t *testing.T) {
-			inWorld(t, sim.Config{APIOnly: true}, func(b bench) { f(b, b.Client()) })
-		})
+		t.Run(name, func(t *testing.T) { throughBoth(t, f) })
 	}
+}
+
+func TestASecondDeleteChangesThePolicy(t *testing.T) {
+	throughBoth(t, func(b bench, c client.Client) {
+		a := newConfigMap("a")
+		b.create(a)
+		after := func(opts ...client.DeleteOption) string {
+			b.must(c.Delete(ctx, a, opts...))
+			return fmt.Sprint(b.exists(a), a.Finalizers)
+		}
+		equal(b, "orphan", after(client.PropagationPolicy(metav1.DeletePropagationOrphan)), "true [orphan]")
+		equal(b, "no policy", after(), "true [orphan]")
+		equal(b, "foreground", after(client.PropagationPolicy(metav1.DeletePropagationForeground)), "true [foregroundDeletion]")
+		b.contains(after(client.PropagationPolicy(metav1.DeletePropagationBackground)), "false")
+	})
 }
 
 func TestWhatIsNotSimulatedFailsByName(t *testing.T) {
@@ -332,7 +409,7 @@ func TestWhatIsNotSimulatedFailsByName(t *testing.T) {
 		c, pod := b.Client(), newPod("a")
 		b.create(pod)
 		for want, err := range map[string]error{
-			"server-side apply":   c.Apply(ctx, applycorev1.ConfigMap("a", "default"), client.FieldOwner("test")),
+			"apply to the scale":  c.SubResource("scale").Apply(ctx, applycorev1.ConfigMap("a", "default"), client.FieldOwner("test")),
 			"binding subresource": c.SubResource("binding").Create(ctx, pod, pod),
 			"resize subresource":  c.SubResource("resize").Update(ctx, pod),
 		} {

@@ -32,8 +32,8 @@ type Config struct {
 	Seed uint64
 	// Scheme holds the Go types of the custom resources. The default is client-go's.
 	Scheme *runtime.Scheme
-	// CRDs serve the custom resources: their names, scope and status
-	// subresource. Schemas are not enforced.
+	// CRDs serve the custom resources: each at its storage version, with its
+	// schema and subresources. See [LoadCRDs]. A kind needs no Go type in Scheme.
 	CRDs []*apiextensionsv1.CustomResourceDefinition
 
 	// Operator is what a main function does between NewManager and Start,
@@ -150,5 +150,8 @@ func (w *World) start(config Config) error {
 
 func (w *World) end() {
 	w.cancel()
+	if w.server != nil {
+		_ = w.server.Close() // whoever needs the error calls Close
+	}
 	w.operator.stop()
 }

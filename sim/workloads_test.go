@@ -159,9 +159,24 @@ func TestNamespaceIsEmptiedPodsFirst(t *testing.T) {
 	})
 }
 
-func TestDefaultNamespaceIsNeverEmptied(t *testing.T) {
-	err := sim.Run(sim.Config{}, func(w *sim.World) error {
-		return errors.Join(w.Client().Delete(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: "default"}}), w.Settle())
+func TestSystemNamespacesMayNotBeDeleted(t *testing.T) {
+	inWorld(t, sim.Config{}, func(b bench) {
+		for _, name := range []string{"default", "kube-system", "kube-public"} {
+			b.refused(b.Client().Delete(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}}), "403 Forbidden this namespace may not be deleted")
+		}
 	})
-	equal(t, fmt.Sprint(err, " is a refusal"), errors.Is(err, errors.ErrUnsupported), true)
+}
+
+func TestAJobOrphansItsPodsUnlessItIsCollected(t *testing.T) {
+	inWorld(t, sim.Config{}, func(b bench) {
+		owner, deleted, collected := newConfigMap("a"), newJob("deleted"), newJob("collected")
+		b.create(owner, deleted)
+		collected.OwnerReferences = []metav1.OwnerReference{{APIVersion: "v1", Kind: "ConfigMap", Name: "a", UID: owner.UID}}
+		b.launch(collected)
+		b.delete(deleted)
+		b.delete(owner)
+		b.settle()
+		pods := b.allPods()
+		equal(b, "left", fmt.Sprintln(b.exists(deleted), len(pods), pods[0].GenerateName, pods[0].OwnerReferences), "false 1 deleted- []\n")
+	})
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"k8s.io/client-go/kubernetes/fake"
+	restclient "k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/driftsim/driftsim/sim/internal/bubble"
@@ -14,6 +15,7 @@ import (
 	"github.com/driftsim/driftsim/sim/internal/kube"
 	"github.com/driftsim/driftsim/sim/internal/kubelet"
 	"github.com/driftsim/driftsim/sim/internal/loop"
+	"github.com/driftsim/driftsim/sim/internal/rest"
 	"github.com/driftsim/driftsim/sim/internal/store"
 )
 
@@ -28,6 +30,7 @@ type World struct {
 	cluster  *kube.Cluster
 	kubelet  *kubelet.Kubelet
 	operator *supervisor
+	server   *Server
 	healers  []func()       // of the faults that last
 	refusals map[string]int // counts the faults that forbid expansion, by StorageClass
 
@@ -62,6 +65,23 @@ func (w *World) Client() client.WithWatch { return w.client }
 func (w *World) Clientset() *fake.Clientset {
 	w.clientsetOnce.Do(func() { w.clientset = w.api.Clientset() })
 	return w.clientset
+}
+
+// RESTConfig returns the configuration for any client of client-go or
+// controller-runtime. Its transport is in memory, with no rate limit.
+//
+// Each request waits for its turn among the events that are due, and takes no
+// virtual time, so informers and other goroutines run in a seeded order. Stop
+// them with [World.Context].
+func (w *World) RESTConfig() *restclient.Config {
+	return rest.Config(w.ctx, clients.API{Store: w.store, Gate: w.parkingGate})
+}
+
+func (w *World) parkingGate(ctx context.Context, call clients.Call, serve func() error) error {
+	if w.loop.Observing() {
+		return w.gate(ctx, call, serve)
+	}
+	return w.loop.Call(ctx, user, call.Verb+" "+call.Kind+" "+call.Name, func(reply func(error)) { reply(serve()) })
 }
 
 func (w *World) gate(ctx context.Context, _ clients.Call, serve func() error) (err error) {

@@ -30,6 +30,8 @@ type Bubble struct {
 	// raise repeats, outside the bubble, the first panic or Goexit inside it.
 	raise   atomic.Pointer[func()]
 	aborted atomic.Bool
+	excuses atomic.Int32
+	door    door
 }
 
 // The second stock handler rate-limits against a timestamp from the real
@@ -44,7 +46,7 @@ func Run(root func(*Bubble)) error { return run(root, 5*time.Second) }
 
 func run(root func(*Bubble), patience time.Duration) error {
 	dropErrorRateLimit()
-	b := new(Bubble)
+	b := &Bubble{door: door{make(chan func()), make(chan (<-chan struct{}))}}
 	done := make(chan error, 1)
 	// synctest may call Goexit on the goroutine that enters, so that one is disposable.
 	go func() {

@@ -88,3 +88,18 @@ func TestHandleErrorDoesNotSleep(t *testing.T) {
 		t.Fatalf("slept %v, error %v", slept, err)
 	}
 }
+
+func TestWaitingForTheOutsideIsExcused(t *testing.T) {
+	var inside, outside time.Time
+	err := run(func(b *Bubble) {
+		defer b.Excuse()()
+		<-b.Outside(func() {
+			time.Sleep(200 * time.Millisecond)
+			outside = time.Now()
+		})
+		inside = time.Now()
+	}, 10*time.Millisecond)
+	if err != nil || !outside.After(inside.AddDate(1, 0, 0)) {
+		t.Fatalf("got %v, with the clocks at %v inside and %v outside", err, inside, outside)
+	}
+}

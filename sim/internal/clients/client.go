@@ -3,12 +3,13 @@ package clients
 
 import (
 	"context"
+	"encoding/json"
 	"slices"
-	"strconv"
 
-	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -56,13 +57,15 @@ func (a API) interceptors() interceptor.Funcs {
 			return a.watch(ctx, list, o.Namespace, *o.AsListOptions())
 		},
 		Create: func(ctx context.Context, _ client.WithWatch, obj client.Object, opts ...client.CreateOption) error {
-			return a.write(ctx, "create", a.Store.Create, obj, options("", new(client.CreateOptions).ApplyOptions(opts).DryRun))
+			o := new(client.CreateOptions).ApplyOptions(opts)
+			return a.write(ctx, "create", a.Store.Create, obj, options("", o.DryRun, o.FieldManager))
 		},
 		Update: func(ctx context.Context, _ client.WithWatch, obj client.Object, opts ...client.UpdateOption) error {
-			return a.write(ctx, "update", a.Store.Update, obj, options("", new(client.UpdateOptions).ApplyOptions(opts).DryRun))
+			o := new(client.UpdateOptions).ApplyOptions(opts)
+			return a.write(ctx, "update", a.Store.Update, obj, options("", o.DryRun, o.FieldManager))
 		},
 		Patch: func(ctx context.Context, _ client.WithWatch, obj client.Object, patch client.Patch, opts ...client.PatchOption) error {
-			return a.patch(ctx, obj, patch, options("", new(client.PatchOptions).ApplyOptions(opts).DryRun))
+			return a.patch(ctx, obj, patch, patchOptions("", new(client.PatchOptions).ApplyOptions(opts).AsPatchOptions()))
 		},
 		Delete: func(ctx context.Context, _ client.WithWatch, obj client.Object, opts ...client.DeleteOption) error {
 			return a.delete(ctx, obj, *new(client.DeleteOptions).ApplyOptions(opts).AsDeleteOptions())
@@ -71,32 +74,25 @@ func (a API) interceptors() interceptor.Funcs {
 			o := new(client.DeleteAllOfOptions).ApplyOptions(opts)
 			return a.deleteAll(ctx, obj, filterOf(&o.ListOptions), *o.AsDeleteOptions())
 		},
-		Apply: func(context.Context, client.WithWatch, runtime.ApplyConfiguration, ...client.ApplyOption) error {
-			return store.Unsupported("server-side apply")
+		Apply: func(ctx context.Context, _ client.WithWatch, configuration runtime.ApplyConfiguration, opts ...client.ApplyOption) error {
+			return a.apply(ctx, configuration, patchOptions("", new(client.ApplyOptions).ApplyOptions(opts).AsPatchOptions()))
 		},
-		SubResourceUpdate: func(ctx context.Context, _ client.Client, sub string, obj client.Object, opts ...client.SubResourceUpdateOption) error {
-			return a.write(ctx, "update", a.Store.Update, obj, options(sub, new(client.SubResourceUpdateOptions).ApplyOptions(opts).DryRun))
-		},
-		SubResourcePatch: func(ctx context.Context, _ client.Client, sub string, obj client.Object, patch client.Patch, opts ...client.SubResourcePatchOption) error {
-			return a.patch(ctx, obj, patch, options(sub, new(client.SubResourcePatchOptions).ApplyOptions(opts).DryRun))
-		},
-		SubResourceGet: func(_ context.Context, _ client.Client, sub string, _, _ client.Object, _ ...client.SubResourceGetOption) error {
-			return store.Unsupported("reading the " + sub + " subresource")
-		},
-		SubResourceCreate: func(ctx context.Context, _ client.Client, sub string, obj, body client.Object, _ ...client.SubResourceCreateOption) error {
-			if eviction, ok := body.(*policyv1.Eviction); ok && sub == "eviction" {
-				return a.evict(ctx, client.ObjectKeyFromObject(obj), eviction)
-			}
-			return store.Unsupported("the " + sub + " subresource")
-		},
-		SubResourceApply: func(context.Context, client.Client, string, runtime.ApplyConfiguration, ...client.SubResourceApplyOption) error {
-			return store.Unsupported("server-side apply")
-		},
+		SubResourceGet:    a.getSubresource,
+		SubResourceCreate: a.createSubresource,
+		SubResourceUpdate: a.updateSubresource,
+		SubResourcePatch:  a.patchSubresource,
+		SubResourceApply:  a.applySubresource,
 	}
 }
 
-func options(subresource string, dryRun []string) store.Options {
-	return store.Options{Subresource: subresource, DryRun: slices.Contains(dryRun, metav1.DryRunAll)}
+func options(subresource string, dryRun []string, manager string) store.Options {
+	return store.Options{Subresource: subresource, DryRun: slices.Contains(dryRun, metav1.DryRunAll), Manager: manager}
+}
+
+func patchOptions(subresource string, o *metav1.PatchOptions) store.Options {
+	opts := options(subresource, o.DryRun, o.FieldManager)
+	opts.Force = ptr.Deref(o.Force, false)
+	return opts
 }
 
 func filterOf(o *client.ListOptions) store.Filter {
@@ -145,6 +141,31 @@ func (a API) patch(ctx context.Context, obj client.Object, patch client.Patch, o
 	})
 }
 
+// apply overwrites configuration with the answer, as controller-runtime's client does.
+func (a API) apply(ctx context.Context, configuration runtime.ApplyConfiguration, opts store.Options) error {
+	data, err := json.Marshal(configuration)
+	if err != nil {
+		return err
+	}
+	obj := new(unstructured.Unstructured)
+	if err := obj.UnmarshalJSON(data); err != nil {
+		return err
+	}
+	if err := a.patch(ctx, obj, client.RawPatch(types.ApplyPatchType, data), opts); err != nil {
+		return err
+	}
+	return recast(obj, configuration)
+}
+
+// recast copies between two forms of one object.
+func recast(from, into any) error {
+	data, err := json.Marshal(from)
+	if err != nil {
+		return err
+	}
+	return json.Unmarshal(data, into)
+}
+
 func (a API) get(ctx context.Context, key client.ObjectKey, obj client.Object, opts *client.GetOptions) error {
 	return a.call(ctx, "get", key.Name, obj, func(k *store.Kind) error {
 		stored, err := a.Store.Get(k, key)
@@ -157,12 +178,14 @@ func (a API) get(ctx context.Context, key client.ObjectKey, obj client.Object, o
 
 func (a API) list(ctx context.Context, list client.ObjectList, opts *client.ListOptions) error {
 	return a.call(ctx, "list", "", list, func(k *store.Kind) error {
-		filter := filterOf(opts)
-		if err := filter.Check(k); err != nil {
+		page, meta, err := a.Store.List(k, filterOf(opts), opts.Limit, opts.Continue)
+		if err != nil {
 			return err
 		}
-		list.SetResourceVersion(strconv.FormatUint(a.Store.Version(), 10))
-		return k.ReadList(filter.Pick(k, a.Store.Table(k)), list, opts.UnsafeDisableDeepCopy)
+		list.SetResourceVersion(meta.ResourceVersion)
+		list.SetContinue(meta.Continue)
+		list.SetRemainingItemCount(meta.RemainingItemCount)
+		return k.ReadList(page, list, opts.UnsafeDisableDeepCopy)
 	})
 }
 
@@ -172,22 +195,6 @@ func (a API) delete(ctx context.Context, obj client.Object, opts metav1.DeleteOp
 	})
 }
 
-func (a API) evict(ctx context.Context, pod client.ObjectKey, eviction *policyv1.Eviction) error {
-	return a.Gate(ctx, Call{"evict", "Pod", pod.Name}, func() error {
-		return a.Store.Evict(pod, ptr.Deref(eviction.DeleteOptions, metav1.DeleteOptions{}))
-	})
-}
-
 func (a API) deleteAll(ctx context.Context, obj client.Object, filter store.Filter, opts metav1.DeleteOptions) error {
-	return a.call(ctx, "deletecollection", "", obj, func(k *store.Kind) error {
-		if err := filter.Check(k); err != nil {
-			return err
-		}
-		for _, picked := range filter.Pick(k, a.Store.Table(k)) {
-			if err := a.Store.Delete(k, client.ObjectKeyFromObject(picked), opts); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
+	return a.call(ctx, "deletecollection", "", obj, func(k *store.Kind) error { return a.Store.DeleteAll(k, filter, opts) })
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 
+	autoscalingv1 "k8s.io/api/autoscaling/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -39,6 +40,10 @@ func (a API) react(action clienttesting.Action) (handled bool, result runtime.Ob
 			return true, eviction, a.evict(ctx, client.ObjectKey{Namespace: create.Namespace, Name: eviction.Name}, eviction)
 		}
 	}
+	if t.subresource == "scale" {
+		result, err = t.reactToScale(ctx, action)
+		return true, result, err
+	}
 	if t.subresource != "" && t.subresource != "status" {
 		return true, nil, store.Unsupported("the " + t.subresource + " subresource")
 	}
@@ -46,13 +51,13 @@ func (a API) react(action clienttesting.Action) (handled bool, result runtime.Ob
 	switch action := action.(type) {
 	case clienttesting.CreateActionImpl:
 		obj = inNamespace(action.Object, action.Namespace)
-		err = a.write(ctx, "create", a.Store.Create, obj, options("", action.CreateOptions.DryRun))
+		err = a.write(ctx, "create", a.Store.Create, obj, options("", action.CreateOptions.DryRun, action.CreateOptions.FieldManager))
 	case clienttesting.UpdateActionImpl:
 		obj = inNamespace(action.Object, action.Namespace)
-		err = a.write(ctx, "update", a.Store.Update, obj, options(t.subresource, action.UpdateOptions.DryRun))
+		err = a.write(ctx, "update", a.Store.Update, obj, options(t.subresource, action.UpdateOptions.DryRun, action.UpdateOptions.FieldManager))
 	case clienttesting.PatchActionImpl:
 		if obj, err = t.named(action.Resource, action.Namespace, action.Name); err == nil {
-			err = a.patch(ctx, obj, client.RawPatch(action.PatchType, action.Patch), options(t.subresource, action.PatchOptions.DryRun))
+			err = a.patch(ctx, obj, client.RawPatch(action.PatchType, action.Patch), patchOptions(t.subresource, &action.PatchOptions))
 		}
 	case clienttesting.DeleteCollectionActionImpl:
 		if obj, err = t.named(action.Resource, "", ""); err == nil {
@@ -68,6 +73,24 @@ func (a API) react(action clienttesting.Action) (handled bool, result runtime.Ob
 	return true, obj, nil
 }
 
+func (t tracker) reactToScale(ctx context.Context, action clienttesting.Action) (runtime.Object, error) {
+	obj, err := t.named(action.GetResource(), action.GetNamespace(), "")
+	if err != nil {
+		return nil, err
+	}
+	scale := new(autoscalingv1.Scale)
+	switch action := action.(type) {
+	case clienttesting.GetActionImpl:
+		obj.SetName(action.Name)
+		return scale, t.getSubresource(ctx, nil, "scale", obj, scale)
+	case clienttesting.UpdateActionImpl:
+		body := inNamespace(action.Object, action.Namespace)
+		obj.SetName(body.GetName())
+		return body, t.updateScale(ctx, obj, body, options("", action.UpdateOptions.DryRun, action.UpdateOptions.FieldManager))
+	}
+	return nil, store.Unsupported("patching the scale subresource through the fake clientset; use World.Client or World.RESTConfig")
+}
+
 // inNamespace returns a copy of obj, in the namespace of the request if it names none.
 func inNamespace(obj runtime.Object, namespace string) client.Object {
 	clone := obj.DeepCopyObject().(client.Object)
@@ -76,7 +99,7 @@ func inNamespace(obj runtime.Object, namespace string) client.Object {
 }
 
 // first returns the one optional argument of a tracker's method.
-func first[T metav1.CreateOptions | metav1.UpdateOptions | metav1.DeleteOptions | metav1.ListOptions](opts []T) (opt T) {
+func first[T metav1.CreateOptions | metav1.UpdateOptions | metav1.PatchOptions | metav1.DeleteOptions | metav1.ListOptions](opts []T) (opt T) {
 	if len(opts) > 0 {
 		opt = opts[0]
 	}

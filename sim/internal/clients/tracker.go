@@ -2,12 +2,12 @@ package clients
 
 import (
 	"context"
+	"encoding/json"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/fields"
-	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/watch"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -44,7 +44,7 @@ func (t tracker) Get(gvr schema.GroupVersionResource, namespace, name string, _ 
 }
 
 func (t tracker) List(_ schema.GroupVersionResource, gvk schema.GroupVersionKind, namespace string, opts ...metav1.ListOptions) (runtime.Object, error) {
-	filter, err := parseFilter(namespace, first(opts))
+	filter, err := store.ParseFilter(namespace, first(opts))
 	if err != nil {
 		return nil, err
 	}
@@ -53,7 +53,7 @@ func (t tracker) List(_ schema.GroupVersionResource, gvk schema.GroupVersionKind
 		return nil, err
 	}
 	return list, t.list(context.Background(), list.(client.ObjectList),
-		&client.ListOptions{Namespace: namespace, LabelSelector: filter.Labels, FieldSelector: filter.Fields})
+		&client.ListOptions{Namespace: namespace, LabelSelector: filter.Labels, FieldSelector: filter.Fields, Limit: first(opts).Limit, Continue: first(opts).Continue})
 }
 
 func (t tracker) Watch(gvr schema.GroupVersionResource, namespace string, opts ...metav1.ListOptions) (watch.Interface, error) {
@@ -69,11 +69,11 @@ func (t tracker) Add(obj runtime.Object) error {
 }
 
 func (t tracker) Create(_ schema.GroupVersionResource, obj runtime.Object, namespace string, opts ...metav1.CreateOptions) error {
-	return t.write(context.Background(), "create", t.Store.Create, inNamespace(obj, namespace), options("", first(opts).DryRun))
+	return t.write(context.Background(), "create", t.Store.Create, inNamespace(obj, namespace), options("", first(opts).DryRun, first(opts).FieldManager))
 }
 
 func (t tracker) Update(_ schema.GroupVersionResource, obj runtime.Object, namespace string, opts ...metav1.UpdateOptions) error {
-	return t.write(context.Background(), "update", t.Store.Update, inNamespace(obj, namespace), options(t.subresource, first(opts).DryRun))
+	return t.write(context.Background(), "update", t.Store.Update, inNamespace(obj, namespace), options(t.subresource, first(opts).DryRun, first(opts).FieldManager))
 }
 
 // Patch is handed the object already patched.
@@ -81,8 +81,12 @@ func (t tracker) Patch(gvr schema.GroupVersionResource, obj runtime.Object, name
 	return t.Update(gvr, obj, namespace)
 }
 
-func (t tracker) Apply(schema.GroupVersionResource, runtime.Object, string, ...metav1.PatchOptions) error {
-	return store.Unsupported("server-side apply")
+func (t tracker) Apply(_ schema.GroupVersionResource, obj runtime.Object, namespace string, opts ...metav1.PatchOptions) error {
+	data, err := json.Marshal(obj)
+	if err != nil {
+		return err
+	}
+	return t.patch(context.Background(), inNamespace(obj, namespace), client.RawPatch(types.ApplyPatchType, data), patchOptions(t.subresource, new(first(opts))))
 }
 
 func (t tracker) Delete(gvr schema.GroupVersionResource, namespace, name string, opts ...metav1.DeleteOptions) error {
@@ -91,12 +95,4 @@ func (t tracker) Delete(gvr schema.GroupVersionResource, namespace, name string,
 		return err
 	}
 	return t.delete(context.Background(), obj, first(opts))
-}
-
-func parseFilter(namespace string, opts metav1.ListOptions) (f store.Filter, err error) {
-	f.Namespace = namespace
-	if f.Labels, err = labels.Parse(opts.LabelSelector); err == nil {
-		f.Fields, err = fields.ParseSelector(opts.FieldSelector)
-	}
-	return f, err
 }

@@ -2,10 +2,7 @@ package clients
 
 import (
 	"context"
-	"fmt"
-	"strconv"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/watch"
@@ -27,40 +24,19 @@ type watcher struct {
 }
 
 func (a API) watch(ctx context.Context, of runtime.Object, namespace string, opts metav1.ListOptions) (watch.Interface, error) {
-	filter, err := parseFilter(namespace, opts)
+	filter, err := store.ParseFilter(namespace, opts)
 	if err != nil {
-		return nil, apierrors.NewBadRequest(err.Error())
+		return nil, err
 	}
 	w := &watcher{api: a}
 	err = a.call(ctx, "watch", "", of, func(k *store.Kind) error {
-		if err := filter.Check(k); err != nil {
-			return err
-		}
-		var existing []client.Object
-		if since, _ := strconv.ParseUint(opts.ResourceVersion, 10, 64); since == 0 {
-			existing = filter.Pick(k, a.Store.Table(k))
-		} else if since < k.LastWrite() {
-			// The store keeps no history. Informers answer this by listing again.
-			return apierrors.NewResourceExpired(fmt.Sprintf("too old resource version: %d (%d)", since, k.LastWrite()))
-		}
-		w.events = make(chan watch.Event, len(existing)+watchBuffer)
-		for _, obj := range existing {
-			w.send(watch.Added, k.CopyLike(obj, of))
-		}
-		a.Store.Subscribe(func(c store.Change) {
-			if c.Kind != k || w.closed {
-				return
+		w.events = make(chan watch.Event, len(a.Store.Table(k).In(""))+watchBuffer)
+		return a.Store.Watch(k, filter, opts, func(typ watch.EventType, obj client.Object) bool {
+			if !w.closed {
+				w.send(typ, k.CopyLike(obj, of))
 			}
-			switch was, is := filter.Matches(c.Old), filter.Matches(c.New); {
-			case was && is:
-				w.send(watch.Modified, k.CopyLike(c.New, of))
-			case is:
-				w.send(watch.Added, k.CopyLike(c.New, of))
-			case was:
-				w.send(watch.Deleted, k.CopyLike(c.Old, of))
-			}
+			return !w.closed
 		})
-		return nil
 	})
 	if err != nil {
 		return nil, err

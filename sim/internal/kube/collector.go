@@ -106,12 +106,16 @@ func (g *collector) deleteIfUnowned(obj client.Object) {
 		g.dropOwners(obj, func(ref metav1.OwnerReference) bool { return !g.solid(ref) })
 		return
 	}
-	var opts metav1.DeleteOptions
+	// The collector always names a policy, so a kind's default one does not apply.
+	policy := metav1.DeletePropagationBackground
 	awaited := slices.ContainsFunc(owners, func(ref metav1.OwnerReference) bool { return g.objects[ref.UID] != nil })
-	if awaited && len(g.dependents[obj.GetUID()]) > 0 {
-		opts.PropagationPolicy = new(metav1.DeletePropagationForeground)
+	switch finalizers := obj.GetFinalizers(); {
+	case awaited && len(g.dependents[obj.GetUID()]) > 0, slices.Contains(finalizers, metav1.FinalizerDeleteDependents):
+		policy = metav1.DeletePropagationForeground
+	case slices.Contains(finalizers, metav1.FinalizerOrphanDependents):
+		policy = metav1.DeletePropagationOrphan
 	}
-	store.Remove(g.store, obj, opts)
+	store.Remove(g.store, obj, metav1.DeleteOptions{PropagationPolicy: &policy})
 }
 
 func (g *collector) blocked(owner types.UID) bool {

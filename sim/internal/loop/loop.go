@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/driftsim/driftsim/sim/internal/bubble"
@@ -45,7 +46,9 @@ type Loop struct {
 	activity
 	trace
 
-	inbox inbox
+	inbox     inbox
+	pace      func() (acted bool)
+	observing atomic.Bool
 }
 
 // New returns a loop for the bubble that it is called in.
@@ -80,6 +83,14 @@ func (l *Loop) Do(actor string, f func()) {
 	f()
 }
 
+// Pace has the loop call f, without the lock, before each move of the clock. If f
+// reports that it acted, the clock stays. Only the driver may call Pace.
+func (l *Loop) Pace(f func() (acted bool)) { l.pace = f }
+
+// Observing reports whether the loop is running an observer or an Until, which
+// therefore must not park. Any goroutine may call it.
+func (l *Loop) Observing() bool { return l.observing.Load() }
+
 func (l *Loop) interrupt() {
 	select {
 	case l.wake <- struct{}{}:
@@ -96,7 +107,9 @@ func (l *Loop) Run(driver func()) error {
 	defer clock.Stop()
 	for {
 		l.bubble.Wait()
+		l.observing.Store(true)
 		changed := l.notify()
+		l.observing.Store(false)
 		select {
 		case <-driven:
 			return l.err
@@ -109,7 +122,7 @@ func (l *Loop) Run(driver func()) error {
 		if err != nil {
 			return err
 		}
-		if idle > 0 {
+		if idle > 0 && (l.pace == nil || !l.pace()) {
 			clock.Reset(idle)
 			select {
 			case <-clock.C:

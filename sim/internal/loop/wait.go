@@ -65,7 +65,7 @@ func (l *Loop) Wait(wait Wait) (met bool, err error) {
 // releaseSatisfied releases a waiter whose Until holds, if there is one.
 func (l *Loop) releaseSatisfied() bool {
 	for _, w := range l.waiters {
-		if w.Until != nil && w.Until() {
+		if w.Until != nil && l.holds(w.Until) {
 			l.mu.Lock()
 			defer l.mu.Unlock()
 			l.release(w, true)
@@ -73,6 +73,12 @@ func (l *Loop) releaseSatisfied() bool {
 		}
 	}
 	return false
+}
+
+func (l *Loop) holds(until func() bool) bool {
+	l.observing.Store(true)
+	defer l.observing.Store(false)
+	return until()
 }
 
 // releaseDue releases a waiter whose time has come and returns now, or else

@@ -1,11 +1,11 @@
 package store
 
 import (
+	"encoding/json"
 	"reflect"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -22,30 +22,41 @@ func Untyped(obj runtime.Object) bool {
 
 // CopyIn returns a copy of a client's object for the store to keep.
 func (k *Kind) CopyIn(obj runtime.Object) (client.Object, error) {
-	switch obj := obj.(type) {
-	case runtime.Unstructured:
-		typed := k.New()
-		return typed, runtime.DefaultUnstructuredConverter.FromUnstructured(obj.UnstructuredContent(), typed)
-	case *metav1.PartialObjectMetadata:
+	if _, partial := obj.(*metav1.PartialObjectMetadata); partial {
 		return nil, Unsupported("creating or updating from metadata alone (nor does controller-runtime; patch instead)")
 	}
-	return obj.DeepCopyObject().(client.Object), nil
+	if k.sources == nil && !Untyped(obj) {
+		return obj.DeepCopyObject().(client.Object), nil
+	}
+	data, err := json.Marshal(obj)
+	if err != nil {
+		return nil, err
+	}
+	return k.Decode(data, false)
+}
+
+// asDocument returns a copy of obj as a document.
+func (k *Kind) asDocument(obj client.Object) *document {
+	if doc, ok := k.working(obj).(*document); ok {
+		return doc.DeepCopy()
+	}
+	doc := &document{Object: must(runtime.DefaultUnstructuredConverter.ToUnstructured(obj))}
+	k.stamp(doc)
+	return doc
 }
 
 // CopyLike returns a copy of a stored object in the form of like, an object or
 // a list: typed, unstructured or metadata-only.
 func (k *Kind) CopyLike(stored client.Object, like runtime.Object) client.Object {
-	var obj client.Object
 	switch like.(type) {
 	case runtime.Unstructured:
-		obj = &unstructured.Unstructured{Object: must(runtime.DefaultUnstructuredConverter.ToUnstructured(stored))}
+		return k.asDocument(stored)
 	case *metav1.PartialObjectMetadata, *metav1.PartialObjectMetadataList:
-		obj = meta.AsPartialObjectMetadata(stored).DeepCopy()
-	default:
-		return stored.DeepCopyObject().(client.Object)
+		partial := meta.AsPartialObjectMetadata(stored).DeepCopy()
+		partial.SetGroupVersionKind(k.GroupVersionKind)
+		return partial
 	}
-	obj.GetObjectKind().SetGroupVersionKind(k.GroupVersionKind)
-	return obj
+	return stored.DeepCopyObject().(client.Object)
 }
 
 // CopyOut overwrites a client's object with a copy of a stored one.

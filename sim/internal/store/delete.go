@@ -1,10 +1,12 @@
 package store
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"time"
 
+	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -12,8 +14,14 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
+// immortalNamespaces are those that the NamespaceLifecycle admission plugin protects.
+var immortalNamespaces = []string{metav1.NamespaceDefault, metav1.NamespaceSystem, metav1.NamespacePublic}
+
 // Delete removes an object, or marks it if finalizers or a grace period hold it.
 func (s *Store) Delete(k *Kind, key client.ObjectKey, opts metav1.DeleteOptions) error {
+	if k.Resource == corev1.Resource("namespaces") && slices.Contains(immortalNamespaces, key.Name) {
+		return apierrors.NewForbidden(k.Resource, key.Name, errors.New("this namespace may not be deleted"))
+	}
 	old, err := s.Get(k, key)
 	if err != nil {
 		return err
@@ -21,17 +29,19 @@ func (s *Store) Delete(k *Kind, key client.ObjectKey, opts metav1.DeleteOptions)
 	if err := checkPreconditions(opts.Preconditions, old); err != nil {
 		return apierrors.NewConflict(k.Resource, key.Name, err)
 	}
-	obj, grace := Shallow(old), gracePeriod(old, opts.GracePeriodSeconds)
-	if pending := old.GetDeletionGracePeriodSeconds(); pending == nil {
+	obj, grace := k.shallow(old), gracePeriod(old, opts.GracePeriodSeconds)
+	obj.SetFinalizers(withPropagation(old, opts))
+	switch pending := old.GetDeletionGracePeriodSeconds(); {
+	case pending == nil:
 		obj.SetDeletionTimestamp(new(metav1.NewTime(Now().Add(time.Duration(grace) * time.Second))))
-		obj.SetFinalizers(withPropagation(old.GetFinalizers(), opts.PropagationPolicy))
 		if old.GetGeneration() > 0 {
 			obj.SetGeneration(old.GetGeneration() + 1)
 		}
-	} else if grace < *pending {
-		// A second delete can only bring the end closer.
+	case grace < *pending: // a second delete can bring the end closer
 		obj.SetDeletionTimestamp(new(metav1.NewTime(old.GetDeletionTimestamp().Add(time.Duration(grace-*pending) * time.Second))))
-	} else {
+	case *pending == 0 && !slices.Equal(obj.GetFinalizers(), old.GetFinalizers()): // or change the policy, once no grace is left
+		grace = 0
+	default:
 		return nil
 	}
 	obj.SetDeletionGracePeriodSeconds(&grace)
@@ -43,6 +53,19 @@ func (s *Store) Delete(k *Kind, key client.ObjectKey, opts metav1.DeleteOptions)
 		change.New = nil
 	}
 	s.commit(change, len(opts.DryRun) > 0)
+	return nil
+}
+
+// DeleteAll deletes the objects that f picks.
+func (s *Store) DeleteAll(k *Kind, f Filter, opts metav1.DeleteOptions) error {
+	if err := f.Check(k); err != nil {
+		return err
+	}
+	for _, picked := range f.Pick(k, &k.objects) {
+		if err := s.Delete(k, client.ObjectKeyFromObject(picked), opts); err != nil {
+			return err
+		}
+	}
 	return nil
 }
 
@@ -73,15 +96,30 @@ func gracePeriod(obj client.Object, asked *int64) int64 {
 	return grace
 }
 
-func withPropagation(finalizers []string, policy *metav1.DeletionPropagation) []string {
-	finalizer := map[metav1.DeletionPropagation]string{
-		metav1.DeletePropagationForeground: metav1.FinalizerDeleteDependents,
-		metav1.DeletePropagationOrphan:     metav1.FinalizerOrphanDependents,
-	}[ptr.Deref(policy, "")]
-	if finalizer == "" || slices.Contains(finalizers, finalizer) {
+// withPropagation follows deletionFinalizersForGarbageCollection: the request's
+// policy comes first, then one that a finalizer records, then the kind's default.
+func withPropagation(obj client.Object, opts metav1.DeleteOptions) []string {
+	const orphan, foreground = metav1.FinalizerOrphanDependents, metav1.FinalizerDeleteDependents
+	finalizers, policy := obj.GetFinalizers(), ptr.Deref(opts.PropagationPolicy, "")
+	legacy := opts.OrphanDependents //nolint:staticcheck // Deprecated, and still honoured.
+	_, isJob := obj.(*batchv1.Job)
+	var want string
+	switch {
+	case policy == metav1.DeletePropagationOrphan || ptr.Deref(legacy, false):
+		want = orphan
+	case policy == metav1.DeletePropagationForeground:
+		want = foreground
+	case policy != "" || legacy != nil:
+	case isJob && !slices.Contains(finalizers, foreground):
+		want = orphan
+	default:
 		return finalizers
 	}
-	return append(slices.Clip(finalizers), finalizer)
+	finalizers = slices.DeleteFunc(slices.Clone(finalizers), func(f string) bool { return f != want && (f == orphan || f == foreground) })
+	if want != "" && !slices.Contains(finalizers, want) {
+		finalizers = append(finalizers, want)
+	}
+	return finalizers
 }
 
 // removable reports whether obj is deleted and nothing holds it any longer.

@@ -5,6 +5,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	fieldselectors "k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -15,6 +16,18 @@ type Filter struct {
 	Namespace string
 	Labels    labels.Selector
 	Fields    fieldselectors.Selector
+}
+
+// ParseFilter returns the filter that a request's selectors stand for.
+func ParseFilter(namespace string, opts metav1.ListOptions) (f Filter, err error) {
+	f.Namespace = namespace
+	if f.Labels, err = labels.Parse(opts.LabelSelector); err == nil {
+		f.Fields, err = fieldselectors.ParseSelector(opts.FieldSelector)
+	}
+	if err != nil {
+		return f, apierrors.NewBadRequest(err.Error())
+	}
+	return f, nil
 }
 
 // Check refuses a field that the API server cannot select k by.

@@ -9,31 +9,31 @@ import (
 	"sync"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
-	"k8s.io/apimachinery/pkg/util/sets"
-	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
+
+	"github.com/driftsim/driftsim/sim/internal/crd"
 )
 
 // A Kind is one served kind of object.
 type Kind struct {
-	schema.GroupVersionKind
-	Resource   schema.GroupResource
-	Namespaced bool
+	Description
 
-	goType       reflect.Type
+	goType       reflect.Type // of the stored objects
 	deepCopyInto reflect.Value
-	custom       bool
+	schema       *crd.Schema
+	sources      *sources // nil unless the kind has both a schema and a Go type
 	// status is the index of the Status field if that is a subresource, or else -1.
 	status int
 	// content indexes the fields other than metadata and that status.
 	content []int
 	rules   rules
 	objects Table
+	feed    feed
 	written uint64
 }
 
@@ -41,7 +41,11 @@ type Kind struct {
 func (k *Kind) LastWrite() uint64 { return k.written }
 
 // New returns an empty object of the kind.
-func (k *Kind) New() client.Object { return reflect.New(k.goType).Interface().(client.Object) }
+func (k *Kind) New() client.Object {
+	obj := reflect.New(k.goType).Interface().(client.Object)
+	k.stamp(obj)
+	return obj
+}
 
 // Key returns where an object of the kind is stored: cluster-scoped kinds ignore the namespace.
 func (k *Kind) Key(namespace, name string) client.ObjectKey {
@@ -51,72 +55,48 @@ func (k *Kind) Key(namespace, name string) client.ObjectKey {
 	return client.ObjectKey{Namespace: namespace, Name: name}
 }
 
+// Locate holds the body of a request to the key in its URL.
+func (k *Kind) Locate(obj client.Object, key client.ObjectKey) error {
+	switch name, namespace := obj.GetName(), obj.GetNamespace(); {
+	case name != key.Name:
+		return apierrors.NewBadRequest(fmt.Sprintf("the name of the object (%s) does not match the name on the URL (%s)", name, key.Name))
+	case k.Namespaced && namespace != "" && namespace != key.Namespace:
+		return apierrors.NewBadRequest("the namespace of the provided object does not match the namespace sent on the request")
+	}
+	obj.SetNamespace(k.Key(key.Namespace, "").Namespace)
+	return nil
+}
+
 // Kinds resolves Go types and resource names to kinds. Any goroutine may use it.
 type Kinds struct {
 	// Scheme is the user's. Built-in kinds are served even if it lacks them.
 	Scheme *runtime.Scheme
 	Mapper meta.RESTMapper
 
-	crds   map[schema.GroupVersionKind]apiextensionsv1.CustomResourceDefinitionVersion
+	custom []Description
 	mu     sync.Mutex
 	byType map[reflect.Type]*Kind
 	byGVK  map[schema.GroupVersionKind]*Kind
-}
-
-var clusterScoped = sets.New(
-	"Namespace", "Node", "PersistentVolume", "ComponentStatus",
-	"StorageClass", "VolumeAttachment", "VolumeAttributesClass", "CSIDriver", "CSINode",
-	"ClusterRole", "ClusterRoleBinding", "PriorityClass", "RuntimeClass", "IngressClass",
-	"IPAddress", "ServiceCIDR", "DeviceClass", "ResourceSlice", "FlowSchema", "PriorityLevelConfiguration",
-	"CertificateSigningRequest", "ClusterTrustBundle", "MutatingWebhookConfiguration", "ValidatingWebhookConfiguration",
-	"MutatingAdmissionPolicy", "MutatingAdmissionPolicyBinding", "ValidatingAdmissionPolicy", "ValidatingAdmissionPolicyBinding",
-)
-
-// Builtin returns a scheme of Kubernetes' own kinds. It is not client-go's
-// global one, to which test suites add their custom resources.
-var Builtin = sync.OnceValue(func() *runtime.Scheme {
-	scheme := runtime.NewScheme()
-	utilruntime.Must(clientgoscheme.AddToScheme(scheme))
-	return scheme
-})
-
-var builtinMapper = sync.OnceValue(func() meta.RESTMapper {
-	mapper := meta.NewDefaultRESTMapper(Builtin().PrioritizedVersionsAllGroups())
-	for gvk, goType := range Builtin().AllKnownTypes() {
-		if reflect.PointerTo(goType).Implements(reflect.TypeFor[client.Object]()) {
-			mapper.Add(gvk, scope(!clusterScoped.Has(gvk.Kind)))
-		}
-	}
-	return mapper
-})
-
-func scope(namespaced bool) meta.RESTScope {
-	if namespaced {
-		return meta.RESTScopeNamespace
-	}
-	return meta.RESTScopeRoot
 }
 
 // NewKinds serves the built-in kinds and the storage version of each CRD.
 func NewKinds(scheme *runtime.Scheme, crds []*apiextensionsv1.CustomResourceDefinition) *Kinds {
 	ks := &Kinds{
 		Scheme: scheme,
-		crds:   map[schema.GroupVersionKind]apiextensionsv1.CustomResourceDefinitionVersion{},
 		byType: map[reflect.Type]*Kind{},
 		byGVK:  map[schema.GroupVersionKind]*Kind{},
 	}
 	mappers := meta.MultiRESTMapper{builtinMapper()}
-	for _, crd := range crds {
-		for _, version := range crd.Spec.Versions {
+	for _, definition := range crds {
+		for i, version := range definition.Spec.Versions {
 			if !version.Storage {
 				continue
 			}
-			gv, names := schema.GroupVersion{Group: crd.Spec.Group, Version: version.Name}, crd.Spec.Names
+			d := describeCustom(definition, &definition.Spec.Versions[i])
+			gv := d.GroupVersion()
 			mapper := meta.NewDefaultRESTMapper([]schema.GroupVersion{gv})
-			mapper.AddSpecific(gv.WithKind(names.Kind), gv.WithResource(names.Plural), gv.WithResource(strings.ToLower(names.Kind)),
-				scope(crd.Spec.Scope != apiextensionsv1.ClusterScoped))
-			mappers = append(mappers, mapper)
-			ks.crds[gv.WithKind(names.Kind)] = version
+			mapper.AddSpecific(d.GroupVersionKind, gv.WithResource(d.Resource.Resource), gv.WithResource(strings.ToLower(d.Kind)), scope(d.Namespaced))
+			mappers, ks.custom = append(mappers, mapper), append(ks.custom, d)
 		}
 	}
 	ks.Mapper = mappers
@@ -159,7 +139,8 @@ func (ks *Kinds) Named(gvk schema.GroupVersionKind) (*Kind, error) {
 // Serves reports whether any group has a kind of that name.
 func (ks *Kinds) Serves(kind string) bool {
 	isNamed := func(gvk schema.GroupVersionKind) bool { return gvk.Kind == kind }
-	return slices.ContainsFunc(slices.Collect(maps.Keys(ks.crds)), isNamed) || slices.ContainsFunc(slices.Collect(maps.Keys(Builtin().AllKnownTypes())), isNamed)
+	return slices.ContainsFunc(ks.custom, func(d Description) bool { return d.Kind == kind }) ||
+		slices.ContainsFunc(slices.Collect(maps.Keys(Builtin().AllKnownTypes())), isNamed)
 }
 
 // ForResource returns the kind that is served as gvr.
@@ -175,38 +156,41 @@ func (ks *Kinds) resolve(gvk schema.GroupVersionKind) (*Kind, error) {
 	if k := ks.byGVK[gvk]; k != nil {
 		return k, nil
 	}
-	mapping, err := ks.Mapper.RESTMapping(gvk.GroupKind(), gvk.Version)
+	k, err := ks.newKind(gvk)
 	if err != nil {
-		return nil, fmt.Errorf("%w; sim.Config.CRDs needs a CRD with this storage version", err)
+		return nil, err
 	}
-	version, custom := ks.crds[gvk]
-	scheme := Builtin()
-	if custom {
-		scheme = ks.Scheme
-	}
-	empty, err := scheme.New(gvk)
-	if err != nil {
-		return nil, fmt.Errorf("add the Go type of %s to sim.Config.Scheme: %w", gvk.Kind, err)
-	}
-	k := &Kind{
-		GroupVersionKind: gvk,
-		Resource:         mapping.Resource.GroupResource(),
-		Namespaced:       mapping.Scope.Name() == meta.RESTScopeNameNamespace,
-		goType:           reflect.TypeOf(empty).Elem(),
-		deepCopyInto:     deepCopyIntoOf(empty),
-		custom:           custom,
-		status:           -1,
-		rules:            rulesFor(gvk, custom),
-	}
-	hasStatus := !custom || version.Subresources != nil && version.Subresources.Status != nil
+	k.deepCopyInto, k.rules, k.status = deepCopyIntoOf(k.New()), rulesFor(gvk, k.Custom()), -1
 	for i := range k.goType.NumField() {
 		switch name := k.goType.Field(i).Name; {
-		case name == "Status" && hasStatus:
+		case name == "Status" && k.HasStatus:
 			k.status = i
 		case name != "TypeMeta" && name != "ObjectMeta":
 			k.content = append(k.content, i)
 		}
 	}
 	ks.byGVK[gvk] = k
+	return k, nil
+}
+
+func (ks *Kinds) newKind(gvk schema.GroupVersionKind) (k *Kind, err error) {
+	i := slices.IndexFunc(ks.custom, func(d Description) bool { return d.GroupVersionKind == gvk })
+	if i < 0 {
+		d, err := describeBuiltin(gvk)
+		if err != nil {
+			return nil, fmt.Errorf("%w; sim.Config.CRDs needs a CRD with this storage version", err)
+		}
+		return &Kind{Description: d, goType: Builtin().AllKnownTypes()[gvk]}, nil
+	}
+	k = &Kind{Description: ks.custom[i], goType: documentType}
+	if k.schema, err = crd.Compile(k.Definition); err != nil {
+		return nil, fmt.Errorf("the CRD %s: %w", k.Resource, err)
+	}
+	if empty, err := ks.Scheme.New(gvk); err == nil && !Untyped(empty) {
+		k.goType = reflect.TypeOf(empty).Elem()
+		if k.schema != nil {
+			k.sources = &sources{of: map[client.Object]*document{}}
+		}
+	}
 	return k, nil
 }

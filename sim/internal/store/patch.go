@@ -2,7 +2,6 @@ package store
 
 import (
 	"encoding/json"
-	"fmt"
 	"net/http"
 
 	jsonpatch "github.com/evanphx/json-patch/v5"
@@ -14,21 +13,21 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-// Patch applies a merge, strategic merge or JSON patch, and then acts as Update.
+// Patch applies a merge, strategic merge, JSON or apply patch, and then acts as Update.
 func (s *Store) Patch(k *Kind, key client.ObjectKey, typ types.PatchType, patch []byte, opts Options) (client.Object, error) {
-	if typ == types.ApplyYAMLPatchType || typ == types.ApplyCBORPatchType {
-		return nil, Unsupported("server-side apply")
+	if typ == types.ApplyYAMLPatchType {
+		return s.apply(k, key, patch, opts)
 	}
 	old, err := s.Get(k, key)
 	if err != nil {
 		return nil, err
 	}
-	obj, err := k.patched(old, typ, patch)
+	obj, err := k.patched(k.working(old), typ, patch, opts.Strict)
 	if err != nil {
 		return nil, err
 	}
-	if obj.GetName() != old.GetName() || obj.GetNamespace() != old.GetNamespace() {
-		return nil, apierrors.NewBadRequest(fmt.Sprintf("the name of the object (%s) does not match the name on the URL (%s)", obj.GetName(), key.Name))
+	if err := k.Locate(obj, key); err != nil {
+		return nil, err
 	}
 	if obj.GetResourceVersion() == "" {
 		obj.SetResourceVersion(old.GetResourceVersion())
@@ -38,16 +37,33 @@ func (s *Store) Patch(k *Kind, key client.ObjectKey, typ types.PatchType, patch 
 
 // patched returns a patched copy of old. Most patches set labels or finalizers,
 // and those spare the rest of the object its costly trip through JSON.
-func (k *Kind) patched(old client.Object, typ types.PatchType, patch []byte) (client.Object, error) {
-	if typ != types.MergePatchType || !onlyMetadata(patch) || objectMeta(old) == nil {
-		obj := k.New()
-		return obj, k.patchInto(obj, old, typ, patch)
+func (k *Kind) patched(old client.Object, typ types.PatchType, patch []byte, strict bool) (client.Object, error) {
+	if typ == types.MergePatchType && !strict && onlyMetadata(patch) && objectMeta(old) != nil {
+		return k.withPatchedMetadata(old, patch)
+	}
+	patched, err := k.applyPatch(old, typ, patch)
+	if err != nil {
+		return nil, err
+	}
+	obj, err := k.Decode(patched, strict)
+	if apierrors.IsBadRequest(err) {
+		return nil, unprocessable(err)
+	}
+	return obj, err
+}
+
+func (k *Kind) withPatchedMetadata(old client.Object, patch []byte) (client.Object, error) {
+	patched, err := k.applyPatch(&metav1.PartialObjectMetadata{ObjectMeta: *objectMeta(old)}, types.MergePatchType, patch)
+	if err != nil {
+		return nil, err
 	}
 	var after metav1.PartialObjectMetadata
-	err := k.patchInto(&after, &metav1.PartialObjectMetadata{ObjectMeta: *objectMeta(old)}, typ, patch)
+	if err := utiljson.Unmarshal(patched, &after); err != nil {
+		return nil, unprocessable(err)
+	}
 	obj := old.DeepCopyObject().(client.Object)
 	*objectMeta(obj) = after.ObjectMeta
-	return obj, err
+	return obj, nil
 }
 
 func onlyMetadata(patch []byte) bool {
@@ -63,34 +79,24 @@ func objectMeta(obj client.Object) (embedded *metav1.ObjectMeta) {
 	return embedded
 }
 
-func (k *Kind) patchInto(empty, old client.Object, typ types.PatchType, patch []byte) error {
+// applyPatch returns the JSON of old, patched.
+func (k *Kind) applyPatch(old client.Object, typ types.PatchType, patch []byte) (patched []byte, err error) {
 	original, err := json.Marshal(old)
 	if err != nil {
-		return apierrors.NewInternalError(err)
+		return nil, apierrors.NewInternalError(err)
 	}
-	patched, err := k.applyPatch(original, typ, patch)
-	if err != nil {
-		return err
-	}
-	if err := utiljson.Unmarshal(patched, empty); err != nil {
-		return statusError(http.StatusUnprocessableEntity, metav1.StatusReasonInvalid, err.Error())
-	}
-	return nil
-}
-
-func (k *Kind) applyPatch(original []byte, typ types.PatchType, patch []byte) (patched []byte, err error) {
 	switch {
 	case typ == types.MergePatchType:
 		patched, err = jsonpatch.MergePatch(original, patch)
-	case typ == types.StrategicMergePatchType && !k.custom:
-		patched, err = strategicpatch.StrategicMergePatch(original, patch, k.New())
+	case typ == types.StrategicMergePatchType && !k.Custom():
+		patched, err = strategicpatch.StrategicMergePatch(original, patch, old)
 	case typ == types.JSONPatchType:
 		var operations jsonpatch.Patch
 		if operations, err = jsonpatch.DecodePatch(patch); err != nil {
 			break
 		}
 		if patched, err = operations.Apply(original); err != nil {
-			return nil, statusError(http.StatusUnprocessableEntity, metav1.StatusReasonInvalid, err.Error())
+			return nil, unprocessable(err)
 		}
 	default:
 		return nil, statusError(http.StatusUnsupportedMediaType, metav1.StatusReasonUnsupportedMediaType,
@@ -100,6 +106,10 @@ func (k *Kind) applyPatch(original []byte, typ types.PatchType, patch []byte) (p
 		return nil, apierrors.NewBadRequest(err.Error())
 	}
 	return patched, nil
+}
+
+func unprocessable(err error) error {
+	return statusError(http.StatusUnprocessableEntity, metav1.StatusReasonInvalid, err.Error())
 }
 
 func statusError(code int32, reason metav1.StatusReason, message string) error {

@@ -50,6 +50,12 @@ var metadataPath, specPath = field.NewPath("metadata"), field.NewPath("spec")
 func (k *Kind) admit(s *Store, obj, old client.Object) error {
 	errs := k.validateMetadata(obj, old)
 	switch obj := obj.(type) {
+	case *document:
+		var before map[string]any
+		if old != nil {
+			before = old.(*document).Object
+		}
+		errs = append(errs, k.schema.Admit(obj.Object, before)...)
 	case *corev1.Pod:
 		errs = append(errs, admitPod(obj, typed[*corev1.Pod](old))...)
 	case *corev1.Service:

@@ -1,22 +1,19 @@
 // Package store is the API server: every client's calls end here, so their
 // semantics are written once.
 //
-// Stored objects are typed and immutable. The store keeps what it is given and
-// shares what it returns; callers copy at the edge.
+// Stored objects are immutable, and typed if their kind has a Go type. The store
+// keeps what it is given and shares what it returns; callers copy at the edge.
 package store
 
 import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
-	"reflect"
-	"strconv"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
@@ -29,6 +26,9 @@ type Store struct {
 	uids        uint64
 	serviceIPs  uint32
 	subscribers []func(Change)
+	notices     uint64
+	tokens      uint64
+	remainders  map[string]remainder // by continue token
 }
 
 // A Change is one write. Old is nil for a creation, and New for a removal.
@@ -50,10 +50,19 @@ type Options struct {
 	// Subresource is empty or "status".
 	Subresource string
 	DryRun      bool
+	// Manager comes to own the fields that are written. Force lets an apply take them from others.
+	Manager string
+	Force   bool
+	// Strict refuses a patch that adds unknown fields.
+	Strict bool
+
+	applied bool // the object's managedFields are already right
 }
 
 // New returns an empty store that draws generated names from random.
-func New(kinds *Kinds, random *rand.Rand) *Store { return &Store{Kinds: kinds, random: random} }
+func New(kinds *Kinds, random *rand.Rand) *Store {
+	return &Store{Kinds: kinds, random: random, remainders: map[string]remainder{}}
+}
 
 // Subscribe calls f during each later write. f must not write.
 func (s *Store) Subscribe(f func(Change)) { s.subscribers = append(s.subscribers, f) }
@@ -77,6 +86,7 @@ func (s *Store) Get(k *Kind, key client.ObjectKey) (client.Object, error) {
 
 // Create stores a new object.
 func (s *Store) Create(k *Kind, obj client.Object, opts Options) (client.Object, error) {
+	obj = k.working(obj)
 	if err := s.admitNamespace(k, obj); err != nil {
 		return nil, err
 	}
@@ -91,12 +101,12 @@ func (s *Store) Create(k *Kind, obj client.Object, opts Options) (client.Object,
 	obj.SetCreationTimestamp(Now())
 	obj.SetDeletionTimestamp(nil)
 	obj.SetDeletionGracePeriodSeconds(nil)
-	obj.GetObjectKind().SetGroupVersionKind(schema.GroupVersionKind{})
+	k.stamp(obj)
 	if k.rules.generation {
 		obj.SetGeneration(1)
 	}
-	if k.status >= 0 && !k.rules.statusOnCreate {
-		fields(obj).Field(k.status).SetZero()
+	if !k.rules.statusOnCreate {
+		k.takeStatus(obj, nil)
 	}
 	if err := k.admit(s, obj, nil); err != nil {
 		return nil, err
@@ -106,6 +116,10 @@ func (s *Store) Create(k *Kind, obj client.Object, opts Options) (client.Object,
 		if existing.GetDeletionTimestamp() != nil {
 			err.ErrStatus.Message = "object is being deleted: " + err.ErrStatus.Message
 		}
+		return nil, err
+	}
+	obj, err := k.seal(obj)
+	if err != nil {
 		return nil, err
 	}
 	return s.commit(Change{k, nil, obj}, opts.DryRun), nil
@@ -148,24 +162,16 @@ func (s *Store) commit(c Change, dryRun bool) client.Object {
 	s.version++
 	c.Kind.written = s.version
 	if c.New == nil {
-		c.Old = Shallow(c.Old) // a removal has a version too
+		c.Old = c.Kind.shallow(c.Old) // a removal has a version too
 	}
-	c.Object().SetResourceVersion(strconv.FormatUint(s.version, 10))
+	c.Object().SetResourceVersion(s.resourceVersion())
 	c.Kind.objects.Apply(c)
 	for _, f := range s.subscribers {
 		f(c)
 	}
+	s.publish(c)
 	return c.Object()
 }
 
 // Now returns the time as the API stores it, to the second.
 func Now() metav1.Time { return metav1.NewTime(time.Now().Truncate(time.Second)) }
-
-func fields(obj client.Object) reflect.Value { return reflect.ValueOf(obj).Elem() }
-
-// Shallow returns a copy whose fields may be set, though what they point to is still shared.
-func Shallow[T client.Object](obj T) T {
-	clone := reflect.New(fields(obj).Type())
-	clone.Elem().Set(fields(obj))
-	return clone.Interface().(T)
-}

@@ -49,9 +49,10 @@ func TryAdd(s *Store, obj client.Object) error {
 // Edit stores a [Shallow] copy of obj that edit has changed, status and all,
 // with no admission: it stands for the subresources that only controllers use.
 func Edit[T client.Object](s *Store, obj T, edit func(T)) T {
-	edited := Shallow(obj)
+	k := must(s.Of(obj))
+	edited := k.shallow(obj).(T)
 	edit(edited)
-	change := Change{must(s.Of(obj)), obj, edited}
+	change := Change{k, obj, edited}
 	switch {
 	case Equal(edited, obj):
 		return obj

@@ -15,43 +15,56 @@ var ErrModified = errors.New("the object has been modified; please apply your ch
 
 // Update replaces an object, or only its status.
 func (s *Store) Update(k *Kind, obj client.Object, opts Options) (client.Object, error) {
-	old, err := s.Get(k, client.ObjectKeyFromObject(obj))
+	if opts.Subresource != "" && opts.Subresource != "status" {
+		return nil, Unsupported("the " + opts.Subresource + " subresource")
+	}
+	return s.update(k, obj, opts)
+}
+
+func (s *Store) update(k *Kind, obj client.Object, opts Options) (client.Object, error) {
+	stored, err := s.Get(k, client.ObjectKeyFromObject(obj))
 	if err != nil {
 		return nil, err
 	}
-	if err := k.checkUpdate(obj, old, opts.Subresource); err != nil {
+	old, statusOnly := k.working(stored), opts.Subresource == "status"
+	if err := k.checkUpdate(obj, old, statusOnly); err != nil {
 		return nil, err
 	}
-	obj = k.merge(obj, old, opts.Subresource == "status")
-	if opts.Subresource == "" {
+	obj = k.merge(k.working(obj), old, opts)
+	// Only a schema has rules for status.
+	if !statusOnly || k.schema != nil {
 		if err := k.admit(s, obj, old); err != nil {
 			return nil, err
 		}
 	}
-	sameContent := opts.Subresource != "" || k.sameContent(obj, old)
-	if sameContent && Equal(obj, old) {
-		return old, nil
+	if err := k.track(obj, old, opts); err != nil {
+		return nil, err
+	}
+	sameContent := statusOnly || k.sameContent(obj, old)
+	if sameContent && unchanged(obj, old) {
+		return stored, nil
 	}
 	if !sameContent && k.rules.generation {
 		obj.SetGeneration(old.GetGeneration() + 1)
 	}
+	if obj, err = k.seal(obj); err != nil {
+		return nil, err
+	}
 	if removable(obj) {
 		return s.commit(Change{k, obj, nil}, opts.DryRun), nil
 	}
-	return s.commit(Change{k, old, obj}, opts.DryRun), nil
+	return s.commit(Change{k, stored, obj}, opts.DryRun), nil
 }
 
-func (k *Kind) checkUpdate(obj, old client.Object, subresource string) error {
+func (k *Kind) checkUpdate(obj, old client.Object, statusOnly bool) error {
 	name := obj.GetName()
 	switch version := obj.GetResourceVersion(); {
-	case subresource == "status" && k.status < 0:
+	case statusOnly && !k.HasStatus:
 		return apierrors.NewNotFound(k.Resource, name)
-	case subresource != "" && subresource != "status":
-		return Unsupported("the " + subresource + " subresource")
 	case obj.GetUID() != "" && obj.GetUID() != old.GetUID():
 		return apierrors.NewConflict(k.Resource, name,
 			fmt.Errorf("Precondition failed: UID in precondition: %s, UID in object meta: %s", obj.GetUID(), old.GetUID()))
-	case version == "" && k.custom:
+	case version == "" && k.Custom():
 		return apierrors.NewInvalid(schema.GroupKind{Group: k.Group, Kind: k.Resource.Resource}, name,
 			field.ErrorList{field.Invalid(field.NewPath("metadata", "resourceVersion"), 0, "must be specified for an update")})
 	case version != "" && version != old.GetResourceVersion():
@@ -61,21 +74,22 @@ func (k *Kind) checkUpdate(obj, old client.Object, subresource string) error {
 }
 
 // merge returns obj with whatever the client may not change taken from old.
-func (k *Kind) merge(obj, old client.Object, statusOnly bool) client.Object {
-	if statusOnly {
+func (k *Kind) merge(obj, old client.Object, opts Options) client.Object {
+	if opts.Subresource == "status" {
 		merged := Shallow(old)
-		fields(merged).Field(k.status).Set(fields(obj).Field(k.status))
+		k.takeStatus(merged, obj)
+		if opts.applied {
+			merged.SetManagedFields(obj.GetManagedFields())
+		}
 		// Unlike custom resources, built-in kinds let a status write change these.
-		if !k.custom {
+		if !k.Custom() {
 			merged.SetLabels(obj.GetLabels())
 			merged.SetAnnotations(obj.GetAnnotations())
 		}
 		return merged
 	}
-	if k.status >= 0 {
-		fields(obj).Field(k.status).Set(fields(old).Field(k.status))
-	}
-	obj.GetObjectKind().SetGroupVersionKind(schema.GroupVersionKind{})
+	k.takeStatus(obj, old)
+	k.stamp(obj)
 	obj.SetNamespace(old.GetNamespace())
 	obj.SetUID(old.GetUID())
 	obj.SetResourceVersion(old.GetResourceVersion())
@@ -84,15 +98,6 @@ func (k *Kind) merge(obj, old client.Object, statusOnly bool) client.Object {
 	obj.SetDeletionTimestamp(old.GetDeletionTimestamp())
 	obj.SetDeletionGracePeriodSeconds(old.GetDeletionGracePeriodSeconds())
 	return obj
-}
-
-func (k *Kind) sameContent(a, b client.Object) bool {
-	for _, i := range k.content {
-		if !equal(fields(a).Field(i), fields(b).Field(i)) {
-			return false
-		}
-	}
-	return true
 }
 
 // Unsupported is the error for a feature of the API that is not simulated.

@@ -4,7 +4,6 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/driftsim/driftsim/sim/internal/store"
@@ -16,15 +15,10 @@ const namespaceGrace = 5 * time.Second
 // syncNamespace empties a namespace that has been deleted, and then lets it go.
 // As with OrderedNamespaceDeletion, nothing else is deleted while a pod is left.
 func syncNamespace(t turn[*corev1.Namespace]) {
-	name := t.obj.Name
 	if !deleted(t.obj) || !t.passed(t.obj.DeletionTimestamp.Add(namespaceGrace)) {
 		return
 	}
-	if name == metav1.NamespaceDefault || name == metav1.NamespaceSystem || name == metav1.NamespacePublic {
-		t.refuse("deleting a namespace that a real cluster protects")
-		return
-	}
-	contents := t.Store.Contents(name)
+	contents := t.Store.Contents(t.obj.Name)
 	pods := filter(contents, func(obj client.Object) bool { _, isPod := obj.(*corev1.Pod); return isPod })
 	if len(pods) > 0 {
 		contents = pods

@@ -1,0 +1,56 @@
+package store
+
+import (
+	"fmt"
+	"maps"
+	"strconv"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+)
+
+// compaction is how long etcd keeps the snapshot that a list is paged from.
+const compaction = 5 * time.Minute
+
+// A remainder is what a continue token stands for.
+type remainder struct {
+	kind    *Kind
+	objects []client.Object
+	version string
+	expires time.Time
+}
+
+// List returns the objects that f picks, at most limit of them if that is
+// positive. A token continues an earlier list, as things were at its first page.
+func (s *Store) List(k *Kind, f Filter, limit int64, token string) (page []client.Object, meta metav1.ListMeta, err error) {
+	if err := f.Check(k); err != nil {
+		return nil, meta, err
+	}
+	rest, known := s.remainders[token]
+	switch {
+	case token == "":
+		rest = remainder{k, f.Pick(k, &k.objects), s.resourceVersion(), time.Now().Add(compaction)}
+	case known && rest.kind != k:
+		return nil, meta, apierrors.NewBadRequest("continue key is not valid: it belongs to a list of " + rest.kind.Resource.String())
+	case !known || time.Now().After(rest.expires):
+		return nil, meta, apierrors.NewResourceExpired("The provided continue parameter is too old to display a consistent list result. You can start a new list without the continue parameter.")
+	}
+	page, meta.ResourceVersion = rest.objects, rest.version
+	if limit <= 0 || int64(len(page)) <= limit {
+		return page, meta, nil
+	}
+	page, rest.objects = page[:limit], page[limit:]
+	s.tokens++
+	meta.Continue = fmt.Sprintf("page-%d", s.tokens)
+	maps.DeleteFunc(s.remainders, func(_ string, r remainder) bool { return time.Now().After(r.expires) })
+	s.remainders[meta.Continue] = rest
+	// etcd can count keys, but not matches.
+	if (f.Labels == nil || f.Labels.Empty()) && (f.Fields == nil || f.Fields.Empty()) {
+		meta.RemainingItemCount = new(int64(len(rest.objects)))
+	}
+	return page, meta, nil
+}
+
+func (s *Store) resourceVersion() string { return strconv.FormatUint(s.version, 10) }
