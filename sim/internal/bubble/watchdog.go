@@ -27,7 +27,7 @@ func (b *Bubble) watch(done <-chan error, patience time.Duration) error {
 		if now := b.waits.Load(); now != waits || b.excuses.Load() > 0 {
 			waits = now
 		} else if blocked := b.blocked(); len(blocked) > 0 && b.excuses.Load() == 0 && b.waits.Load() == waits {
-			return fmt.Errorf("%w: a goroutine waits for a mutex that is held across a call, or for a channel made outside the world:\n\n%s",
+			return fmt.Errorf("%w: a goroutine waits for a mutex that is held across a call, or for a channel made outside the world. For a mutex, set sim.Config.NoParking:\n\n%s",
 				ErrStuck, strings.Join(blocked, "\n\n"))
 		}
 	}
