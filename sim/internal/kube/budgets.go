@@ -9,6 +9,7 @@ import (
 	policyv1 "k8s.io/api/policy/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -80,20 +81,40 @@ func share(value *intstr.IntOrString, of int32) int32 {
 	return int32(n)
 }
 
-// scaleOf adds up the replicas of the pods' controllers, if all of them are StatefulSets.
+// scaleOf adds up the replicas of the pods' controllers, if each has a scale.
 func scaleOf(s *store.Store, pods []*corev1.Pod) (replicas int32, known bool) {
-	counted := map[string]bool{}
+	counted := map[types.UID]bool{}
 	for _, pod := range pods {
 		owner := metav1.GetControllerOfNoCopy(pod)
-		if owner == nil || counted[owner.Name] {
+		if owner == nil {
 			continue
 		}
-		set := store.Find[*appsv1.StatefulSet](s, pod.Namespace, owner.Name)
-		if set == nil || set.UID != owner.UID {
+		uid, scale := scaled(s, pod.Namespace, owner)
+		if uid == "" {
 			return 0, false
 		}
-		counted[owner.Name] = true
-		replicas += ptr.Deref(set.Spec.Replicas, 1)
+		if !counted[uid] {
+			counted[uid] = true
+			replicas += ptr.Deref(scale, 1)
+		}
 	}
 	return replicas, true
+}
+
+// scaled follows the disruption controller's finders: a Deployment stands for
+// all its ReplicaSets, so a rollout's surge does not count. The UID is empty if none is found.
+func scaled(s *store.Store, namespace string, owner *metav1.OwnerReference) (types.UID, *int32) {
+	if set := store.Find[*appsv1.StatefulSet](s, namespace, owner.Name); set != nil && set.UID == owner.UID {
+		return set.UID, set.Spec.Replicas
+	}
+	if deployment := store.Find[*appsv1.Deployment](s, namespace, owner.Name); deployment != nil && deployment.UID == owner.UID {
+		return deployment.UID, deployment.Spec.Replicas
+	}
+	if set := store.Find[*appsv1.ReplicaSet](s, namespace, owner.Name); set != nil && set.UID == owner.UID {
+		if above := metav1.GetControllerOfNoCopy(set); above != nil && above.Kind == "Deployment" {
+			return scaled(s, namespace, above)
+		}
+		return set.UID, set.Spec.Replicas
+	}
+	return "", nil
 }

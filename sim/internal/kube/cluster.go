@@ -1,7 +1,6 @@
 // Package kube is Kubernetes' control plane beyond the API server: the
-// scheduler, the controllers of volumes, nodes and budgets, the garbage
-// collector and events. Each is
-// a callback in the event loop that reacts to the store.
+// scheduler, the controllers of volumes, nodes, budgets and endpoints, the
+// garbage collector and events. Each is a callback in the event loop that reacts to the store.
 package kube
 
 import (
@@ -20,7 +19,8 @@ type Cluster struct {
 	Nodes   *Nodes
 
 	scheduler *scheduler
-	events    map[eventKey]string // the name of the Event that a repeat counts on
+	dormant   map[string]func(*Cluster) // the controllers yet to be demanded, by the kind that they write
+	events    map[eventKey]string       // the name of the Event that a repeat counts on
 }
 
 // New returns a cluster that only records events, as envtest would.
@@ -33,7 +33,28 @@ func (c *Cluster) StartControllers() {
 	startCollector(c)
 	c.scheduler = startScheduler(c)
 	startBudgets(c)
+	c.dormant = map[string]func(*Cluster){"Endpoints": startEndpoints, "EndpointSlice": startEndpointSlices}
 	c.Volumes, c.Nodes = startVolumes(c), startNodes(c)
+}
+
+// OnDemand returns the name of the controller that writes a kind, if it starts
+// only when someone reads that kind. Most worlds never do, and so do not pay for it.
+func OnDemand(kind string) (controller string, ok bool) {
+	switch kind {
+	case "Endpoints":
+		return endpointsController, true
+	case "EndpointSlice":
+		return sliceController, true
+	}
+	return "", false
+}
+
+// Demand starts such a controller, which catches up at once.
+func (c *Cluster) Demand(kind string) {
+	if start := c.dormant[kind]; start != nil {
+		delete(c.dormant, kind)
+		start(c)
+	}
 }
 
 // A worklist runs work once for each key added, some time after it was added.
