@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math/rand/v2"
@@ -13,25 +14,28 @@ import (
 	"github.com/driftsim/driftsim/engines"
 	"github.com/driftsim/driftsim/model"
 	"github.com/driftsim/driftsim/sim/internal/host"
+	"github.com/driftsim/driftsim/sim/internal/kubelet"
 	"github.com/driftsim/driftsim/sim/internal/loop"
 	"github.com/driftsim/driftsim/sim/internal/sqlconn"
 )
 
 // Connector returns an operator's way to the simulated databases, by Service
-// name, pod DNS name or pod IP. mgr is the manager given to [Config.Operator].
+// name, pod DNS name or pod IP. A name with no namespace resolves in
+// [Config.OperatorNamespace]. mgr is the manager given to [Config.Operator].
 func Connector(mgr manager.Manager) engines.Connector {
 	o := hosted(mgr)
-	return sqlconn.Network{Loop: o.Loop, Dial: o.Kubelet.Dial, Call: o.Call}.Connector
+	return sqlconn.Network{Loop: o.Loop, Dial: dialFrom(o), Call: o.Call}.Connector
 }
 
-// Exec returns an operator's way to run a command in a simulated pod.
+// Exec returns an operator's way to run a command in a simulated pod. An empty
+// namespace is [Config.OperatorNamespace].
 func Exec(mgr manager.Manager) engines.Exec {
 	o := hosted(mgr)
 	return func(ctx context.Context, namespace, pod, container string, command ...string) (string, error) {
 		output := make(chan string, 1)
 		err := o.Call(ctx, "exec "+pod, true, func(reply func(error)) {
 			o.Loop.Record(loop.Entry{Verb: VerbExec, Subject: pod, Detail: strings.Join(command, " ")})
-			if !o.Kubelet.Exec(client.ObjectKey{Namespace: namespace, Name: pod}, container, command, func(out string, err error) {
+			if !o.Kubelet.Exec(client.ObjectKey{Namespace: cmp.Or(namespace, o.Namespace), Name: pod}, container, command, func(out string, err error) {
 				output <- out
 				reply(err)
 			}) {
@@ -45,6 +49,13 @@ func Exec(mgr manager.Manager) engines.Exec {
 	}
 }
 
+// dialFrom resolves short names in the operator's own namespace, as its pod's resolv.conf would.
+func dialFrom(o *host.Operator) func(string, string, int) (kubelet.Endpoint, error) {
+	return func(_, host string, port int) (kubelet.Endpoint, error) {
+		return o.Kubelet.Dial(o.Namespace, host, port)
+	}
+}
+
 func hosted(mgr manager.Manager) *host.Operator {
 	m, ok := mgr.(interface{ Hosted() *host.Operator })
 	if !ok {
@@ -55,9 +66,11 @@ func hosted(mgr manager.Manager) *host.Operator {
 
 // Connector returns the callback's own way to the databases. Time may pass during a statement.
 func (w *World) Connector() engines.Connector {
-	return sqlconn.Network{Loop: w.loop, Dial: w.kubelet.Dial, Call: func(ctx context.Context, key string, _ bool, serve func(func(error))) error {
-		return w.loop.Call(ctx, user, key, serve)
-	}}.Connector
+	return sqlconn.Network{Loop: w.loop, Dial: w.kubelet.Dial, Call: w.park}.Connector
+}
+
+func (w *World) park(ctx context.Context, key string, _ bool, serve func(reply func(error))) error {
+	return w.loop.Call(ctx, user, key, serve)
 }
 
 // Database returns the ground truth about the database whose pods have name as

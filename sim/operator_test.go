@@ -183,7 +183,7 @@ func TestMisbehaviourIsNamed(t *testing.T) {
 		sim.ErrFailing: operator(func(context.Context, ctrl.Manager, *model.Cluster) (ctrl.Result, error) {
 			return ctrl.Result{}, errors.New("no")
 		}),
-		errors.ErrUnsupported: {Operator: func(mgr ctrl.Manager) error { mgr.GetWebhookServer(); return nil }},
+		errors.ErrUnsupported: {Operator: func(mgr ctrl.Manager) error { return mgr.GetCache().RemoveInformer(ctx, &corev1.Pod{}) }},
 	} {
 		config.Scheme, config.CRDs = scheme, model.CRDs()
 		err := sim.Run(config, func(w *sim.World) error { return errors.Join(w.Client().Create(ctx, newCluster("a")), w.Settle()) })

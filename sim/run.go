@@ -39,9 +39,19 @@ type Config struct {
 	// Operator is what a main function does between NewManager and Start,
 	// typically a call to SetupWithManager.
 	Operator func(manager.Manager) error
-	// Manager holds the operator's manager options. The world replaces those
-	// that reach outside: client, cache, leader election and servers.
+	// Manager holds the operator's manager options. The world honours those of the
+	// cache, the client and the controllers, and turns off leader election and the servers.
 	Manager manager.Options
+	// OperatorNamespace is where the operator's own pod would run, and so where
+	// the short names that it dials resolve. The default is "default".
+	OperatorNamespace string
+	// Requests lists the request types of the operator's controllers, other than
+	// reconcile.Request, types.NamespacedName and string.
+	Requests []RequestType
+	// NoParking serves each of the operator's calls at once, for an operator that
+	// holds a mutex across one. Nothing else then happens between two calls, so fewer
+	// races are found, and goroutines that wake at one instant call in any order.
+	NoParking bool
 	// Engines are the databases that pods may turn out to run.
 	Engines []engines.Model
 
@@ -60,8 +70,9 @@ var (
 	// ErrStuck means that a goroutine waited for something that the world cannot
 	// see, such as a mutex, for some seconds of real time.
 	ErrStuck = bubble.ErrStuck
-	// ErrPanic means that a reconcile panicked. The world goes on, as a manager would.
-	ErrPanic = errors.New("the operator panicked")
+	// ErrPanic means that the operator panicked. After a panic in a reconcile or a
+	// webhook the world goes on, as a manager would.
+	ErrPanic = host.ErrPanic
 	// ErrFailing means that nothing changes any more, and a reconcile still returns an error.
 	ErrFailing = errors.New("the operator keeps failing")
 	// ErrRestless means that the world did not come to rest.
@@ -107,7 +118,7 @@ func newWorld(b *bubble.Bubble, config Config) *World {
 	s := store.New(store.NewKinds(cmp.Or(config.Scheme, clientgoscheme.Scheme), config.CRDs), l.Actor("apiserver").Rand)
 	w := &World{bubble: b, loop: l, store: s, cluster: kube.New(l, s), refusals: map[string]int{}}
 	w.ctx, w.cancel = context.WithCancel(context.Background())
-	w.api = clients.API{Store: s, Gate: w.gate}
+	w.api = clients.API{Store: s, Gate: w.demanding(w.gate)}
 	w.client = w.api.Client()
 	s.Subscribe(w.record)
 	w.kubelet = kubelet.New(w.cluster)
@@ -145,6 +156,7 @@ func (w *World) start(config Config) error {
 			return fmt.Errorf("sim.Config: %w", err)
 		}
 	}
+	w.client = w.admitting(w.client)
 	return w.operator.start(w.operator.newProcess())
 }
 

@@ -1,12 +1,23 @@
 package sim
 
 import (
+	"cmp"
 	"fmt"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/driftsim/driftsim/sim/internal/admission"
 	"github.com/driftsim/driftsim/sim/internal/host"
 	"github.com/driftsim/driftsim/sim/internal/loop"
 )
+
+// A RequestType lets a world host controllers whose requests are of a type of the operator's own.
+type RequestType struct{ adopt host.RequestType }
+
+// RequestsOf returns the [RequestType] of R, for [Config.Requests]. Requests are
+// ordered by how they print, so R should hold no pointer.
+func RequestsOf[R comparable]() RequestType { return RequestType{host.Requests[R]} }
 
 // A supervisor keeps the operator running, as its Deployment would. Each
 // process comes from a new call to the set-up function.
@@ -21,6 +32,11 @@ type supervisor struct {
 func newSupervisor(world host.World, config Config) *supervisor {
 	s := &supervisor{world: world, config: config}
 	s.world.Faults = &host.Faults{Crashed: s.crash, Frozen: map[string]int{}}
+	s.world.Webhooks = admission.New(world.Loop, world.Store)
+	s.world.Namespace, s.world.NoParking = cmp.Or(config.OperatorNamespace, metav1.NamespaceDefault), config.NoParking
+	for _, t := range config.Requests {
+		s.world.RequestTypes = append(s.world.RequestTypes, t.adopt)
+	}
 	return s
 }
 

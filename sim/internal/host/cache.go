@@ -8,7 +8,6 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/fields"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/selection"
 	"k8s.io/utils/ptr"
@@ -22,11 +21,14 @@ import (
 // event of its own, so it lags as a real one does, and differently for each kind.
 type cache struct {
 	operator *Operator
+	options  ctrlcache.Options
+	byKind   map[*store.Kind]ctrlcache.ByObject
+	listed   []*informer // belongs to the loop
 
 	notices chan struct{} // the backlog has grown
 
 	mu        sync.Mutex
-	informers map[*store.Kind]*informer
+	informers map[source]*informer
 	indexes   map[index]client.IndexerFunc
 	// backlog holds the calls due to event handlers. They run on a goroutine of
 	// their own, since a handler may call the API and park.
@@ -34,42 +36,23 @@ type cache struct {
 }
 
 type index struct {
-	kind  *store.Kind
+	source
 	field string
 }
 
 func newCache(o *Operator) *cache {
-	return &cache{operator: o, notices: make(chan struct{}, 1), informers: map[*store.Kind]*informer{}, indexes: map[index]client.IndexerFunc{}}
+	return &cache{operator: o, notices: make(chan struct{}, 1), informers: map[source]*informer{}, indexes: map[index]client.IndexerFunc{}}
 }
 
-// informer returns the informer of obj's kind. The first use of a kind parks to list it.
-func (c *cache) informer(obj runtime.Object) (*informer, error) {
-	k, err := c.operator.Store.Of(obj)
-	if err != nil {
-		return nil, err
-	}
-	c.mu.Lock()
-	inf := c.informers[k]
-	if inf == nil {
-		inf = c.newInformer(k)
-		c.informers[k] = inf
-	}
-	c.mu.Unlock()
-	// All who wait are released together. One at a time, who came first would show.
-	select {
-	case <-inf.synced:
-		return inf, nil
-	case <-c.operator.ctx.Done():
-		return nil, c.operator.ctx.Err()
-	}
-}
-
-func (c *cache) Get(_ context.Context, key client.ObjectKey, obj client.Object, opts ...client.GetOption) error {
-	inf, err := c.informer(obj)
+func (c *cache) Get(ctx context.Context, key client.ObjectKey, obj client.Object, opts ...client.GetOption) error {
+	inf, err := c.reading(ctx, obj)
 	if err != nil {
 		return err
 	}
 	k := inf.kind
+	if inf.view.in(key.Namespace) == nil {
+		return fmt.Errorf("unable to get: %v because of unknown namespace for the cache", key)
+	}
 	cached := inf.objects.Get(k.Key(key.Namespace, key.Name))
 	if cached == nil {
 		return apierrors.NewNotFound(schema.GroupResource{Group: k.Group, Resource: k.Kind}, key.Name)
@@ -82,15 +65,18 @@ func (c *cache) Get(_ context.Context, key client.ObjectKey, obj client.Object, 
 	return nil
 }
 
-func (c *cache) List(_ context.Context, list client.ObjectList, opts ...client.ListOption) error {
-	inf, err := c.informer(list)
+func (c *cache) List(ctx context.Context, list client.ObjectList, opts ...client.ListOption) error {
+	inf, err := c.reading(ctx, list)
 	if err != nil {
 		return err
 	}
 	o := new(client.ListOptions).ApplyOptions(opts)
+	if o.Namespace != "" && inf.view.in(o.Namespace) == nil {
+		return fmt.Errorf("unable to list: %v because of unknown namespace for the cache", o.Namespace)
+	}
 	picked := store.Filter{Namespace: o.Namespace, Labels: o.LabelSelector}.Pick(inf.kind, &inf.objects)
 	if o.FieldSelector != nil {
-		if picked, err = c.byIndex(inf.kind, picked, o.FieldSelector); err != nil {
+		if picked, err = c.byIndex(inf.source, picked, o.FieldSelector); err != nil {
 			return err
 		}
 	}
@@ -100,10 +86,10 @@ func (c *cache) List(_ context.Context, list client.ObjectList, opts ...client.L
 	return inf.kind.ReadList(picked, list, o.UnsafeDisableDeepCopy)
 }
 
-func (c *cache) byIndex(k *store.Kind, objects []client.Object, selector fields.Selector) ([]client.Object, error) {
+func (c *cache) byIndex(s source, objects []client.Object, selector fields.Selector) ([]client.Object, error) {
 	for _, want := range selector.Requirements() {
 		c.mu.Lock()
-		values := c.indexes[index{k, want.Field}]
+		values := c.indexes[index{s, want.Field}]
 		c.mu.Unlock()
 		if want.Operator == selection.NotEquals {
 			return nil, fmt.Errorf("non-exact field matches are not supported by the cache: %s", selector)
@@ -123,17 +109,17 @@ func (c *cache) IndexField(_ context.Context, obj client.Object, field string, v
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.indexes[index{k, field}] = func(cached client.Object) []string { return values(inFormOf(obj, k, cached)) }
+	c.indexes[index{sourceOf(k, obj), field}] = func(cached client.Object) []string { return values(inFormOf(obj, k, cached)) }
 	return nil
 }
 
-func (c *cache) GetInformer(_ context.Context, obj client.Object, _ ...ctrlcache.InformerGetOption) (ctrlcache.Informer, error) {
-	// A source would retry for ever, so a kind that is not served ends the world at once.
-	if _, err := c.operator.Store.Of(obj); err != nil {
-		c.operator.Fail(fmt.Errorf("the operator watches %T: %w", obj, err))
-	}
-	inf, err := c.informer(obj)
+func (c *cache) GetInformer(ctx context.Context, obj client.Object, _ ...ctrlcache.InformerGetOption) (ctrlcache.Informer, error) {
+	// A source would retry for ever, so a kind that cannot be listed ends the world at once.
+	inf, err := c.informer(ctx, obj)
 	if err != nil {
+		if c.operator.ctx.Err() == nil && ctx.Err() == nil {
+			c.operator.Fail(fmt.Errorf("the operator watches %T: %w", obj, err))
+		}
 		return nil, err
 	}
 	return informerHandle{informer: inf, form: obj}, nil

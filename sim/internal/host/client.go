@@ -5,6 +5,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/rest"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/driftsim/driftsim/sim/internal/store"
@@ -13,13 +14,19 @@ import (
 // A cachedClient reads through the cache, as the client of a real manager does.
 type cachedClient struct {
 	client.Client
-	cache    *cache
+	kinds    *store.Kinds
 	options  *client.CacheOptions
 	uncached map[*store.Kind]bool
 }
 
 func (o *Operator) newClient(_ *rest.Config, opts client.Options) (client.Client, error) {
-	c := &cachedClient{Client: o.direct, cache: o.cache, options: opts.Cache, uncached: map[*store.Kind]bool{}}
+	c := &cachedClient{Client: o.Webhooks.Client(o.direct, o.gate, nil), kinds: o.Store.Kinds, options: opts.Cache, uncached: map[*store.Kind]bool{}}
+	if opts.FieldOwner != "" {
+		c.Client = client.WithFieldOwner(c.Client, opts.FieldOwner)
+	}
+	if ptr.Deref(opts.DryRun, false) {
+		c.Client = client.NewDryRunClient(c.Client)
+	}
 	for _, obj := range opts.Cache.DisableFor {
 		k, err := o.Store.Of(obj)
 		if err != nil {
@@ -32,10 +39,10 @@ func (o *Operator) newClient(_ *rest.Config, opts client.Options) (client.Client
 
 func (c *cachedClient) reader(obj runtime.Object) client.Reader {
 	_, unstructured := obj.(runtime.Unstructured)
-	if k, err := c.cache.operator.Store.Of(obj); err != nil || c.uncached[k] || unstructured && !c.options.Unstructured {
+	if k, err := c.kinds.Of(obj); err != nil || c.uncached[k] || unstructured && !c.options.Unstructured {
 		return c.Client
 	}
-	return c.cache
+	return c.options.Reader
 }
 
 func (c *cachedClient) Get(ctx context.Context, key client.ObjectKey, obj client.Object, opts ...client.GetOption) error {

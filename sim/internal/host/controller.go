@@ -9,6 +9,7 @@ import (
 	"runtime/debug"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
@@ -23,7 +24,25 @@ const (
 	VerbPanic = "panic" // a reconcile panicked
 )
 
-type newQueueFunc = func(string, workqueue.TypedRateLimiter[reconcile.Request]) workqueue.TypedRateLimitingInterface[reconcile.Request]
+// A RequestType hosts a controller if its requests are of one type, and reports
+// whether they are. Reflection cannot make a queue for a type that it discovers.
+type RequestType func(o *Operator, controller reflect.Value) bool
+
+// Requests is the [RequestType] of R.
+func Requests[R comparable](o *Operator, controller reflect.Value) bool {
+	do, ok := controller.FieldByName("Do").Addr().Interface().(*reconcile.TypedReconciler[R])
+	if !ok {
+		return false
+	}
+	name := Actor + "/" + controller.FieldByName("Name").String()
+	controller.FieldByName("NewQueue").Set(reflect.ValueOf(func(_ string, limiter workqueue.TypedRateLimiter[R]) workqueue.TypedRateLimitingInterface[R] {
+		return newQueue(o, name, limiter)
+	}))
+	*do = traced[R]{o, name, *do}
+	return true
+}
+
+var commonRequests = []RequestType{Requests[reconcile.Request], Requests[types.NamespacedName], Requests[string]}
 
 // adopt gives a controller our queue and wraps its reconciler. The controller's
 // type is internal to controller-runtime, but these fields of it are exported.
@@ -32,51 +51,57 @@ func (o *Operator) adopt(r manager.Runnable) error {
 	if controller.Kind() != reflect.Struct || !controller.FieldByName("NewQueue").IsValid() || !controller.FieldByName("Do").IsValid() {
 		return nil
 	}
-	newQueue, isPlain := controller.FieldByName("NewQueue").Addr().Interface().(*newQueueFunc)
-	if !isPlain {
-		return store.Unsupported("controllers whose request type is not reconcile.Request")
+	for _, adopt := range slices.Concat(commonRequests, o.RequestTypes) {
+		if adopt(o, controller) {
+			return nil
+		}
 	}
-	name := Actor + "/" + controller.FieldByName("Name").String()
-	*newQueue = func(_ string, limiter workqueue.TypedRateLimiter[reconcile.Request]) workqueue.TypedRateLimitingInterface[reconcile.Request] {
-		return o.newQueue(name, limiter)
+	method, _ := controller.FieldByName("Do").Type().MethodByName("Reconcile")
+	return store.Unsupported(fmt.Sprintf("a controller with requests of type %v until sim.Config.Requests has sim.RequestsOf[%[1]v]()", method.Type.In(1)))
+}
+
+// describe names a request in the trace, and orders it among others.
+func describe[R comparable](req R) (namespace, name string) {
+	if plain, ok := any(req).(reconcile.Request); ok {
+		return plain.Namespace, plain.Name
 	}
-	do := controller.FieldByName("Do").Addr().Interface().(*reconcile.Reconciler)
-	*do = traced{o, name, *do}
-	return nil
+	return "", fmt.Sprintf("%+v", req)
 }
 
 // traced names the actor behind a reconcile's calls, and records how it failed.
-type traced struct {
+type traced[R comparable] struct {
 	operator *Operator
 	name     string
-	inner    reconcile.Reconciler
+	inner    reconcile.TypedReconciler[R]
 }
 
-func (t traced) Reconcile(ctx context.Context, req reconcile.Request) (result reconcile.Result, err error) {
-	actor := t.name + "/" + req.Name
+func (t traced[R]) Reconcile(ctx context.Context, req R) (result reconcile.Result, err error) {
+	namespace, name := describe(req)
+	who := caller{t.name + "/" + name, namespace}
 	defer func() {
-		entry := loop.Entry{Actor: actor, Verb: VerbError, Subject: req.Name}
+		entry := loop.Entry{Actor: who.actor, Verb: VerbError, Subject: name}
 		if value := recover(); value != nil {
 			err = fmt.Errorf("panic: %v [recovered]", value)
 			entry.Verb, entry.Stack = VerbPanic, string(debug.Stack())
 		}
-		if ctx.Err() == nil {
-			t.operator.Loop.Post(actor, func() { t.operator.ended(entry, err) })
+		if t.operator.ctx.Err() == nil {
+			id := who.actor + " " + namespace
+			t.operator.Loop.Post(id, func() { t.operator.ended(id, entry, err) })
 		}
 	}()
-	return t.inner.Reconcile(context.WithValue(ctx, actorKey{}, actor), req)
+	return t.inner.Reconcile(context.WithValue(ctx, callerKey{}, who), req)
 }
 
 // ended notes the outcome of a reconcile. The operator's logs are discarded, so nothing else would tell.
-func (o *Operator) ended(entry loop.Entry, err error) {
-	if delete(o.failing, entry.Actor); err == nil {
+func (o *Operator) ended(id string, entry loop.Entry, err error) {
+	if delete(o.failing, id); err == nil {
 		return
 	}
 	entry.Detail = err.Error()
 	o.Loop.Record(entry)
 	err = fmt.Errorf("%s: %w", entry.Actor, err)
 	if !errors.Is(err, reconcile.TerminalError(nil)) {
-		o.failing[entry.Actor] = err
+		o.failing[id] = err
 	}
 	if entry.Verb == VerbPanic && o.Panic == nil {
 		o.Panic = fmt.Errorf("%w\n\n%s", err, entry.Stack)
@@ -88,8 +113,8 @@ func (o *Operator) ended(entry loop.Entry, err error) {
 
 // Failing returns the errors of the reconciles that are being retried.
 func (o *Operator) Failing() (err error) {
-	for _, actor := range slices.Sorted(maps.Keys(o.failing)) {
-		err = errors.Join(err, o.failing[actor])
+	for _, id := range slices.Sorted(maps.Keys(o.failing)) {
+		err = errors.Join(err, o.failing[id])
 	}
 	return err
 }

@@ -11,7 +11,6 @@ import (
 	"fmt"
 	"net/http"
 	"sync"
-	"time"
 
 	"github.com/go-logr/logr"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -22,6 +21,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 
+	"github.com/driftsim/driftsim/sim/internal/admission"
 	"github.com/driftsim/driftsim/sim/internal/clients"
 	"github.com/driftsim/driftsim/sim/internal/kube"
 	"github.com/driftsim/driftsim/sim/internal/kubelet"
@@ -41,7 +41,17 @@ type World struct {
 	Faults  *Faults
 	// Go starts a goroutine whose panic reaches the caller of sim.Run.
 	Go func(func()) <-chan struct{}
+
+	// Webhooks outlive a process, as their configurations would.
+	Webhooks *admission.Webhooks
+	// These are documented in sim.Config.
+	Namespace    string
+	NoParking    bool
+	RequestTypes []RequestType
 }
+
+// ErrPanic marks a panic in the operator's code.
+var ErrPanic = errors.New("the operator panicked")
 
 // An Operator is one process of an operator, from its start to its end.
 type Operator struct {
@@ -51,7 +61,10 @@ type Operator struct {
 	cache   *cache
 	direct  client.WithWatch
 	elected chan struct{}
-	failing map[string]error // by actor
+	failing map[string]error // by actor and namespace
+	server  *admission.Server
+	calls   pace
+	values  context.Context // of the manager's BaseContext
 	// Panic is the first in a reconcile, with its stack.
 	Panic error
 	// missed are the writes up to version missedAt that its cache starts without.
@@ -62,7 +75,6 @@ type Operator struct {
 	runnables []manager.Runnable // added, and not yet started
 	started   bool
 	running   []<-chan struct{}
-	refused   error // the first thing asked for that cannot be hosted
 }
 
 // New returns an operator that has yet to start.
@@ -73,6 +85,7 @@ func New(w World) *Operator {
 	}
 	o.ctx, o.cancel = context.WithCancel(context.Background())
 	o.direct = clients.API{Store: w.Store, Gate: o.gate}.Client()
+	o.server = admission.NewServer(context.WithValue(o.ctx, callerKey{}, caller{actor: Actor + "/webhook"}), o.webhookPanicked)
 	o.cache = newCache(o)
 	return o
 }
@@ -86,13 +99,13 @@ func (o *Operator) Start(setup func(manager.Manager) error, opts manager.Options
 	if err != nil {
 		return fmt.Errorf("create the operator's manager: %w", err)
 	}
-	err = setup(recording(&Manager{stock, o}, stock.GetEventRecorder))
+	if err := setup(recording(&Manager{stock, o}, stock.GetEventRecorder)); err != nil {
+		return fmt.Errorf("set up the operator: %w", err)
+	}
+	o.Webhooks.Route(o.server)
 
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	if err = errors.Join(err, o.refused); err != nil {
-		return fmt.Errorf("set up the operator: %w", err)
-	}
 	o.started = true
 	close(o.elected)
 	o.runnables = append(o.runnables, o.cache)
@@ -102,9 +115,14 @@ func (o *Operator) Start(setup func(manager.Manager) error, opts manager.Options
 
 // configure keeps the user's options, but for those that would reach outside the world.
 func (o *Operator) configure(opts *manager.Options) error {
-	c := opts.Cache
-	if len(c.ByObject)+len(c.DefaultNamespaces) > 0 || c.DefaultLabelSelector != nil || c.DefaultFieldSelector != nil || c.DefaultTransform != nil || c.SyncPeriod != nil {
-		return store.Unsupported("the cache filters, transforms and resync of manager.Options.Cache")
+	if opts.NewCache != nil || opts.NewClient != nil || opts.Cache.NewInformer != nil {
+		return store.Unsupported("the NewCache, NewClient and Cache.NewInformer of manager.Options; say the same with its Cache and Client")
+	}
+	if err := o.cache.configure(opts.Cache); err != nil {
+		return fmt.Errorf("manager.Options.Cache: %w", err)
+	}
+	if opts.BaseContext != nil {
+		o.values = opts.BaseContext()
 	}
 	opts.Scheme = o.Store.Scheme
 	opts.MapperProvider = func(*rest.Config, *http.Client) (meta.RESTMapper, error) { return o.Store.Mapper, nil }
@@ -120,37 +138,8 @@ func (o *Operator) configure(opts *manager.Options) error {
 	return nil
 }
 
-func (o *Operator) launch() {
-	for _, r := range o.runnables {
-		o.running = append(o.running, o.Go(func() {
-			if err := r.Start(o.ctx); err != nil && o.ctx.Err() == nil {
-				o.Fail(fmt.Errorf("the operator's manager stopped: %w", err))
-			}
-		}))
-	}
-	o.runnables = nil
-}
-
 // Fail ends the world with err. Any goroutine may call it.
 func (o *Operator) Fail(err error) { o.Loop.Post(Actor, func() { o.Loop.Fail(err) }) }
-
-// Stop ends the operator and waits for it, so that the clock still moves for a
-// reconcile that sleeps. What outlasts the wait is reported as a leak.
-func (o *Operator) Stop() {
-	o.cancel()
-	o.mu.Lock()
-	running := o.running
-	o.mu.Unlock()
-	patience := time.NewTimer(time.Hour)
-	defer patience.Stop()
-	for _, ended := range running {
-		select {
-		case <-ended:
-		case <-patience.C:
-			return
-		}
-	}
-}
 
 type noREST struct{}
 

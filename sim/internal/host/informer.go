@@ -4,8 +4,7 @@ import (
 	"slices"
 	"time"
 
-	toolscache "k8s.io/client-go/tools/cache"
-	ctrlcache "sigs.k8s.io/controller-runtime/pkg/cache"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/driftsim/driftsim/sim/internal/loop"
@@ -14,8 +13,9 @@ import (
 
 // An informer is the part of the cache that holds one kind. Only the loop changes it.
 type informer struct {
-	cache             *cache
-	kind              *store.Kind
+	cache *cache
+	source
+	view              view
 	actor             *loop.Actor
 	synced            chan struct{}
 	objects           store.Table
@@ -24,32 +24,20 @@ type informer struct {
 	handlers, joining []*registration
 }
 
-type registration struct {
-	// Embedded, and nil, for the methods that later releases of client-go add.
-	toolscache.ResourceEventHandlerRegistration
-	handler toolscache.ResourceEventHandler
-	form    client.Object
-}
-
-func (*registration) HasSynced() bool { return true }
-
-func (c *cache) newInformer(k *store.Kind) *informer {
-	inf, l := &informer{cache: c, kind: k, synced: make(chan struct{})}, c.operator.Loop
-	l.Post("list "+k.Kind, func() {
-		inf.actor = l.Actor("cache/" + k.Kind)
-		inf.actor.After(0, inf.listAndWatch)
-	})
-	return inf
-}
-
 func (inf *informer) listAndWatch() {
 	o, k := inf.cache.operator, inf.kind
+	inf.cache.listed = append(inf.cache.listed, inf)
 	for _, obj := range o.Store.Table(k).In("") {
-		inf.objects.Apply(store.Change{New: obj})
+		if change, ok := inf.see(store.Change{New: obj}); ok {
+			inf.objects.Apply(change)
+		}
 	}
 	// A list from an API server that is behind: undo what it has missed, and deliver that late.
 	for _, change := range slices.Backward(o.missed) {
-		if change.Kind == k && k.LastWrite() <= o.missedAt {
+		if change.Kind != k || k.LastWrite() > o.missedAt {
+			continue
+		}
+		if change, ok := inf.see(change); ok {
 			inf.objects.Apply(store.Change{Old: change.New, New: change.Old})
 			inf.inFlight = slices.Insert(inf.inFlight, 0, change)
 		}
@@ -58,12 +46,37 @@ func (inf *informer) listAndWatch() {
 		inf.behind = inf.actor.After(inf.actor.Between(time.Second, 10*time.Second), inf.coalesce)
 	}
 	o.Store.Subscribe(func(change store.Change) {
-		if change.Kind == k && o.ctx.Err() == nil {
+		if change.Kind != k || o.ctx.Err() != nil {
+			return
+		}
+		if change, ok := inf.see(change); ok {
 			inf.inFlight = append(inf.inFlight, change)
 			inf.actor.After(0, inf.deliver)
 		}
 	})
+	for _, part := range inf.view {
+		if period := ptr.Deref(part.SyncPeriod, 0); period > 0 {
+			// As in controller-runtime, each informer keeps a period within a tenth of
+			// that asked for. client-go allows none under a second.
+			inf.resync(part, max(inf.actor.Between(period-period/10, period+period/10), time.Second))
+		}
+	}
 	close(inf.synced)
+}
+
+// resync tells the handlers of each cached object again, as an update that changes nothing.
+func (inf *informer) resync(part *part, period time.Duration) {
+	inf.actor.Poll(period, func() {
+		if inf.cache.operator.ctx.Err() != nil {
+			return
+		}
+		for _, obj := range inf.objects.In("") {
+			if inf.view.in(obj.GetNamespace()) == part {
+				inf.announce(store.Change{Old: obj, New: obj})
+			}
+		}
+		inf.resync(part, period)
+	})
 }
 
 // coalesce replaces the writes in flight by one for each object, and delivers those.
@@ -98,6 +111,10 @@ func (inf *informer) deliver() {
 	change := inf.inFlight[0]
 	inf.inFlight = inf.inFlight[1:]
 	inf.objects.Apply(change)
+	inf.announce(change)
+}
+
+func (inf *informer) announce(change store.Change) {
 	if len(inf.handlers) == 0 {
 		return
 	}
@@ -123,57 +140,3 @@ func inFormOf(form client.Object, k *store.Kind, obj client.Object) client.Objec
 	}
 	return k.CopyLike(obj, form)
 }
-
-// An informerHandle is an informer as seen by code that asked for one form of its objects.
-type informerHandle struct {
-	// Embedded, and nil, for the methods that later releases of controller-runtime add.
-	ctrlcache.Informer
-	informer *informer
-	form     client.Object
-}
-
-func (h informerHandle) AddEventHandler(handler toolscache.ResourceEventHandler) (toolscache.ResourceEventHandlerRegistration, error) {
-	inf, r := h.informer, &registration{handler: handler, form: h.form}
-	o := inf.cache.operator
-	// Handlers of one kind may be added in any order. That cannot show: they
-	// run back to back, and the loop sorts what they add to queues.
-	o.Loop.Post("handle "+inf.kind.Kind, func() {
-		inf.joining = append(inf.joining, r)
-		if len(inf.joining) == 1 {
-			inf.actor.After(0, inf.admit)
-		}
-	})
-	return r, nil
-}
-
-// admit tells new handlers of the objects that exist.
-func (inf *informer) admit() {
-	joining, existing := inf.joining, slices.Clone(inf.objects.In(""))
-	inf.handlers, inf.joining = slices.Concat(inf.handlers, joining), nil
-	inf.cache.notify(func() {
-		for _, r := range joining {
-			for _, obj := range existing {
-				r.handler.OnAdd(inFormOf(r.form, inf.kind, obj), true)
-			}
-		}
-	})
-}
-
-func (h informerHandle) AddEventHandlerWithResyncPeriod(handler toolscache.ResourceEventHandler, _ time.Duration) (toolscache.ResourceEventHandlerRegistration, error) {
-	return h.AddEventHandler(handler)
-}
-
-func (h informerHandle) AddEventHandlerWithOptions(handler toolscache.ResourceEventHandler, _ toolscache.HandlerOptions) (toolscache.ResourceEventHandlerRegistration, error) {
-	return h.AddEventHandler(handler)
-}
-
-func (h informerHandle) RemoveEventHandler(toolscache.ResourceEventHandlerRegistration) error {
-	return store.Unsupported("removing an event handler")
-}
-
-func (h informerHandle) AddIndexers(toolscache.Indexers) error {
-	return store.Unsupported("an informer's AddIndexers; use the manager's field indexer")
-}
-
-func (h informerHandle) HasSynced() bool { return true }
-func (h informerHandle) IsStopped() bool { return h.informer.cache.operator.ctx.Err() != nil }

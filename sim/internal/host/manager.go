@@ -8,8 +8,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/webhook"
-
-	"github.com/driftsim/driftsim/sim/internal/store"
 )
 
 // A Manager is a real manager that is never started. Embedding it keeps up with
@@ -45,13 +43,8 @@ func (m *Manager) Elected() <-chan struct{} { return m.operator.elected }
 // GetAPIReader reads the store, with no cache between.
 func (m *Manager) GetAPIReader() client.Reader { return m.operator.direct }
 
-// GetWebhookServer fails the set-up, since the webhooks would never be called.
-func (m *Manager) GetWebhookServer() webhook.Server {
-	m.operator.mu.Lock()
-	defer m.operator.mu.Unlock()
-	m.operator.refused = store.Unsupported("admission webhooks")
-	return m.Manager.GetWebhookServer()
-}
+// GetWebhookServer returns a server that is called in process.
+func (m *Manager) GetWebhookServer() webhook.Server { return m.operator.server }
 
 // GetEventRecorderFor returns a recorder that writes straight to the store.
 func (m *Manager) GetEventRecorderFor(name string) record.EventRecorder {

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"k8s.io/client-go/util/workqueue"
-	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/driftsim/driftsim/sim/internal/loop"
 )
@@ -20,15 +19,15 @@ const maxReconcilesAtOnce = 2000
 // A queue is client-go's work queue with the loop choosing when an item is
 // handed out: an item is queued once, is never worked on twice at a time, and
 // comes back if it was added meanwhile. Its state belongs to the loop.
-type queue struct {
+type queue[R comparable] struct {
 	operator *Operator
 	name     string
-	limiter  workqueue.TypedRateLimiter[reconcile.Request]
-	handoff  chan reconcile.Request
+	limiter  workqueue.TypedRateLimiter[R]
+	handoff  chan R
 	length   atomic.Int64
 
-	items    map[reconcile.Request]*item
-	ready    []reconcile.Request
+	items    map[R]*item
+	ready    []R
 	idle     int // workers waiting in Get
 	dispatch *loop.Timer
 }
@@ -41,13 +40,14 @@ type item struct {
 	atOnce  int
 }
 
-func (o *Operator) newQueue(name string, limiter workqueue.TypedRateLimiter[reconcile.Request]) *queue {
-	return &queue{operator: o, name: name, limiter: limiter, handoff: make(chan reconcile.Request), items: map[reconcile.Request]*item{}}
+func newQueue[R comparable](o *Operator, name string, limiter workqueue.TypedRateLimiter[R]) *queue[R] {
+	return &queue[R]{operator: o, name: name, limiter: limiter, handoff: make(chan R), items: map[R]*item{}}
 }
 
 // post runs f on the loop, with the state of req.
-func (q *queue) post(req reconcile.Request, f func(*item)) {
-	q.operator.Loop.Post(q.name+" "+req.Namespace+"/"+req.Name, func() {
+func (q *queue[R]) post(req R, f func(*item)) {
+	namespace, name := describe(req)
+	q.operator.Loop.Post(q.name+" "+namespace+"/"+name, func() {
 		if q.items[req] == nil {
 			q.items[req] = new(item)
 		}
@@ -56,21 +56,21 @@ func (q *queue) post(req reconcile.Request, f func(*item)) {
 	})
 }
 
-func (q *queue) add(req reconcile.Request, it *item) {
+func (q *queue[R]) add(req R, it *item) {
 	if !it.dirty && it.release == nil {
 		q.ready = append(q.ready, req)
 	}
 	it.dirty = true
 }
 
-func (q *queue) schedule() {
+func (q *queue[R]) schedule() {
 	q.length.Store(int64(len(q.ready)))
 	if len(q.ready) > 0 && q.idle > 0 && !q.dispatch.Pending() && !q.ShuttingDown() {
 		q.dispatch = q.operator.Loop.Actor(q.name).After(0, q.handOut)
 	}
 }
 
-func (q *queue) handOut() {
+func (q *queue[R]) handOut() {
 	if q.ShuttingDown() {
 		return
 	}
@@ -80,7 +80,7 @@ func (q *queue) handOut() {
 		it.instant, it.atOnce = now, 0
 	}
 	if it.atOnce++; it.atOnce > maxReconcilesAtOnce {
-		l.Fail(fmt.Errorf("%w: %s reconciled %s %d times without the clock moving; each pass triggers the next, most likely by a write that always changes something",
+		l.Fail(fmt.Errorf("%w: %s reconciled %v %d times without the clock moving; each pass triggers the next, most likely by a write that always changes something",
 			loop.ErrSpin, q.name, req, maxReconcilesAtOnce))
 		return
 	}
@@ -90,11 +90,12 @@ func (q *queue) handOut() {
 	it.dirty, it.release = false, l.Hold()
 	q.ready = slices.Delete(q.ready, 0, 1)
 	q.idle--
+	q.operator.calls.reset()
 	q.schedule()
 	q.handoff <- req
 }
 
-func (q *queue) Get() (req reconcile.Request, shutdown bool) {
+func (q *queue[R]) Get() (req R, shutdown bool) {
 	q.operator.Loop.Post(q.name, func() {
 		q.idle++
 		q.schedule()
@@ -107,9 +108,9 @@ func (q *queue) Get() (req reconcile.Request, shutdown bool) {
 	}
 }
 
-func (q *queue) Add(req reconcile.Request) { q.AddAfter(req, 0) }
+func (q *queue[R]) Add(req R) { q.AddAfter(req, 0) }
 
-func (q *queue) AddAfter(req reconcile.Request, d time.Duration) {
+func (q *queue[R]) AddAfter(req R, d time.Duration) {
 	q.post(req, func(it *item) {
 		l := q.operator.Loop
 		switch {
@@ -126,7 +127,7 @@ func (q *queue) AddAfter(req reconcile.Request, d time.Duration) {
 	})
 }
 
-func (q *queue) Done(req reconcile.Request) {
+func (q *queue[R]) Done(req R) {
 	q.post(req, func(it *item) {
 		it.release()
 		if it.release = nil; it.dirty {
@@ -135,12 +136,12 @@ func (q *queue) Done(req reconcile.Request) {
 	})
 }
 
-func (q *queue) AddRateLimited(req reconcile.Request)  { q.AddAfter(req, q.limiter.When(req)) }
-func (q *queue) Forget(req reconcile.Request)          { q.limiter.Forget(req) }
-func (q *queue) NumRequeues(req reconcile.Request) int { return q.limiter.NumRequeues(req) }
-func (q *queue) Len() int                              { return int(q.length.Load()) }
+func (q *queue[R]) AddRateLimited(req R)  { q.AddAfter(req, q.limiter.When(req)) }
+func (q *queue[R]) Forget(req R)          { q.limiter.Forget(req) }
+func (q *queue[R]) NumRequeues(req R) int { return q.limiter.NumRequeues(req) }
+func (q *queue[R]) Len() int              { return int(q.length.Load()) }
 
 // The queue ends with the operator's context.
-func (q *queue) ShuttingDown() bool { return q.operator.ctx.Err() != nil }
-func (q *queue) ShutDown()          {}
-func (q *queue) ShutDownWithDrain() {}
+func (q *queue[R]) ShuttingDown() bool { return q.operator.ctx.Err() != nil }
+func (q *queue[R]) ShutDown()          {}
+func (q *queue[R]) ShutDownWithDrain() {}

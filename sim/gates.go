@@ -1,0 +1,29 @@
+package sim
+
+import (
+	"context"
+
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/driftsim/driftsim/sim/internal/clients"
+	"github.com/driftsim/driftsim/sim/internal/kube"
+)
+
+// demanding starts the controllers that wait for the first read of their kind.
+func (w *World) demanding(gate clients.Gate) clients.Gate {
+	return func(ctx context.Context, call clients.Call, serve func() error) error {
+		if controller, ok := kube.OnDemand(call.Kind); ok && (call.Verb == "get" || call.Verb == "list" || call.Verb == "watch") {
+			w.loop.Do(controller, func() { w.cluster.Demand(call.Kind) })
+		}
+		return gate(ctx, call, serve)
+	}
+}
+
+// admitting puts the operator's webhooks before the callback's writes. Whatever
+// is due runs first, or a webhook's cache would never hold the callback's last write.
+func (w *World) admitting(c client.WithWatch) client.WithWatch {
+	if w.operator.config.Operator == nil {
+		return c
+	}
+	return w.operator.world.Webhooks.Client(c, w.api.Gate, func() { w.Advance(0) })
+}
