@@ -56,6 +56,7 @@ func run(root func(*Bubble), patience time.Duration) error {
 			<-b.Go(func() { root(b) })
 		})
 	}()
+	defer b.watchBusy(done, patience)()
 	err := b.watch(done, patience)
 	if raise := b.raise.Load(); raise != nil {
 		(*raise)()
