@@ -3,6 +3,7 @@ package sim
 import (
 	"cmp"
 	"fmt"
+	"strings"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -87,6 +88,14 @@ func (s *supervisor) panicked() error {
 		}
 	}
 	return nil
+}
+
+// restless is [ErrRestless], with the reconciles that are to blame for never returning.
+func (s *supervisor) restless() error {
+	if overdue := s.current().Overdue(settleLimit / 2); len(overdue) > 0 {
+		return fmt.Errorf("%s, so %w", strings.Join(overdue, "; "), ErrRestless)
+	}
+	return ErrRestless
 }
 
 func (s *supervisor) stop() {

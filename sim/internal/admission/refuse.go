@@ -5,8 +5,11 @@ import (
 	"encoding/json"
 
 	admissionv1 "k8s.io/api/admission/v1"
+	registration "k8s.io/api/admissionregistration/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/kubernetes/fake"
+	clienttesting "k8s.io/client-go/testing"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/driftsim/driftsim/sim/internal/store"
@@ -38,6 +41,30 @@ func (c *admitting) unless(ctx context.Context, what string, obj client.Object, 
 		}
 	}
 	return direct()
+}
+
+// Guard makes a fake clientset refuse the writes that a webhook matches. It
+// holds its lock while it reacts, and so cannot wait for one.
+func (w *Webhooks) Guard(clientset *fake.Clientset) *fake.Clientset {
+	operations := map[string]admissionv1.Operation{
+		"create": admissionv1.Create, "update": admissionv1.Update, "patch": admissionv1.Update, "delete": admissionv1.Delete, "delete-collection": admissionv1.Delete,
+	}
+	clientset.PrependReactor("*", "*", func(action clienttesting.Action) (handled bool, _ runtime.Object, refusal error) {
+		operation, writes := operations[action.GetVerb()]
+		if !writes || !w.active() || action.GetResource().Group == registration.GroupName {
+			return false, nil, nil
+		}
+		w.loop.Do("admission", func() {
+			if k, err := w.store.ForResource(action.GetResource()); err == nil {
+				r := &request{operation: operation, kind: k, key: k.Key(action.GetNamespace(), ""), subresource: action.GetSubresource()}
+				if hooks := w.match(r); len(hooks) > 0 {
+					refusal = store.Unsupported("webhook " + hooks[0].Name + " for World.Clientset; write with World.Client")
+				}
+			}
+		})
+		return refusal != nil, nil, refusal
+	})
+	return clientset
 }
 
 func (c *admitting) Status() client.SubResourceWriter { return c.SubResource("status") }

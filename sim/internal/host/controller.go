@@ -8,6 +8,7 @@ import (
 	"reflect"
 	"runtime/debug"
 	"slices"
+	"time"
 
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/util/workqueue"
@@ -117,4 +118,13 @@ func (o *Operator) Failing() (err error) {
 		err = errors.Join(err, o.failing[id])
 	}
 	return err
+}
+
+// Overdue describes the reconciles that have run for longer than limit.
+func (o *Operator) Overdue(limit time.Duration) (reconciles []string) {
+	for _, q := range o.queues {
+		reconciles = append(reconciles, q.overdue(limit)...)
+	}
+	slices.Sort(reconciles)
+	return reconciles
 }

@@ -34,7 +34,7 @@ func (h informerHandle) AddEventHandler(handler toolscache.ResourceEventHandler)
 	o := inf.cache.operator
 	// Handlers of one kind may be added in any order. That cannot show: they
 	// run back to back, and the loop sorts what they add to queues.
-	o.Loop.Post("handle "+inf.source.String(), func() {
+	o.Loop.Post("handle "+inf.String(), func() {
 		inf.joining = append(inf.joining, r)
 		if len(inf.joining) == 1 {
 			inf.actor.After(0, inf.admit)

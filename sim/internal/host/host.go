@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"net/http"
 	"sync"
+	"time"
 
 	"github.com/go-logr/logr"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -62,6 +63,7 @@ type Operator struct {
 	direct  client.WithWatch
 	elected chan struct{}
 	failing map[string]error // by actor and namespace
+	queues  []interface{ overdue(time.Duration) []string }
 	server  *admission.Server
 	calls   pace
 	values  context.Context // of the manager's BaseContext

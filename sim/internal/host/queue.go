@@ -41,7 +41,19 @@ type item struct {
 }
 
 func newQueue[R comparable](o *Operator, name string, limiter workqueue.TypedRateLimiter[R]) *queue[R] {
-	return &queue[R]{operator: o, name: name, limiter: limiter, handoff: make(chan R), items: map[R]*item{}}
+	q := &queue[R]{operator: o, name: name, limiter: limiter, handoff: make(chan R), items: map[R]*item{}}
+	o.Loop.Post(name, func() { o.queues = append(o.queues, q) })
+	return q
+}
+
+// overdue describes the reconciles that have run for longer than limit, in no order.
+func (q *queue[R]) overdue(limit time.Duration) (reconciles []string) {
+	for req, it := range q.items {
+		if age := q.operator.Loop.Now() - it.instant; it.release != nil && age > limit {
+			reconciles = append(reconciles, fmt.Sprintf("%s has been reconciling %v for %v", q.name, req, age))
+		}
+	}
+	return reconciles
 }
 
 // post runs f on the loop, with the state of req.
