@@ -32,9 +32,9 @@ type shardRequest struct {
 // sharded has a ticker feed one controller through a channel, and another with
 // requests of its own follow Clusters through a raw source.
 func sharded(mgr ctrl.Manager) error {
-	ensure := func(ctx context.Context, name string) (ctrl.Result, error) {
+	ensure := func(ctx context.Context, name string) error {
 		time.Sleep(time.Second)
-		return ctrl.Result{}, client.IgnoreAlreadyExists(mgr.GetClient().Create(ctx, newConfigMap(name)))
+		return client.IgnoreAlreadyExists(mgr.GetClient().Create(ctx, newConfigMap(name)))
 	}
 	shards := handler.TypedEnqueueRequestsFromMapFunc(func(_ context.Context, c *model.Cluster) []shardRequest {
 		return []shardRequest{{c.Name, 0}, {c.Name, 1}}
@@ -44,11 +44,13 @@ func sharded(mgr ctrl.Manager) error {
 		builder.TypedControllerManagedBy[shardRequest](mgr).Named("shards").
 			WatchesRawSource(source.TypedKind(mgr.GetCache(), &model.Cluster{}, shards)).
 			Complete(reconcile.TypedFunc[shardRequest](func(ctx context.Context, r shardRequest) (ctrl.Result, error) {
-				return ensure(ctx, r.Cluster+strconv.Itoa(r.Shard))
+				return ctrl.Result{}, ensure(ctx, r.Cluster+strconv.Itoa(r.Shard))
 			})),
 		ctrl.NewControllerManagedBy(mgr).Named("ticks").
 			WatchesRawSource(source.Channel(ticks, &handler.EnqueueRequestForObject{})).
-			Complete(reconcile.Func(func(ctx context.Context, r ctrl.Request) (ctrl.Result, error) { return ensure(ctx, r.Name) })),
+			Complete(reconcile.Func(func(ctx context.Context, r ctrl.Request) (ctrl.Result, error) {
+				return ctrl.Result{}, ensure(ctx, r.Name)
+			})),
 		mgr.Add(manager.RunnableFunc(func(ctx context.Context) error {
 			wait.UntilWithContext(ctx, func(ctx context.Context) {
 				select {
@@ -154,6 +156,10 @@ func TestHardMisbehaviourIsNamed(t *testing.T) {
 		config     sim.Config
 	}{
 		{"busy poll", "sleep between", sim.ErrSpin, operator(busy)},
+		{"endless wait", "operator/cluster has been reconciling default/a for 2h", sim.ErrRestless, operator(func(ctx context.Context, _ ctrl.Manager, _ *model.Cluster) (ctrl.Result, error) {
+			<-ctx.Done()
+			return ctrl.Result{}, nil
+		})},
 		{"mutex", "NoParking", sim.ErrStuck, locking()},
 		{"runnable", "boom", sim.ErrPanic, sim.Config{Operator: func(mgr ctrl.Manager) error {
 			return mgr.Add(manager.RunnableFunc(func(context.Context) error { panic("boom") }))

@@ -180,6 +180,9 @@ func TestWebhooksThatCannotBeCalledAreNamed(t *testing.T) {
 		pod := newPod("a")
 		b.create(policing("pods/status", registration.Fail), pod)
 		b.contains(fmt.Sprint(b.Client().Status().Update(ctx, pod)), "webhook police.example.com for the status subresource")
+		_, err := b.Clientset().CoreV1().Pods("default").UpdateStatus(ctx, pod, metav1.UpdateOptions{})
+		b.contains(fmt.Sprint(err), "write with World.Client")
+		b.must(b.Clientset().CoreV1().Pods("default").Delete(ctx, "a", metav1.DeleteOptions{}))
 	})
 	err := sim.Run(podPolice, func(w *sim.World) error {
 		return errors.Join(w.Client().Create(ctx, policing("pods", registration.Fail)), w.Client().Create(ctx, newStatefulSet("db", 1)), w.Settle())

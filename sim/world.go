@@ -63,7 +63,7 @@ func (w *World) Client() client.WithWatch { return w.client }
 // Clientset returns client-go's fake clientset over the same objects. Reactors
 // and Actions work as usual. Its Tracker is not connected: use the clients.
 func (w *World) Clientset() *fake.Clientset {
-	w.clientsetOnce.Do(func() { w.clientset = w.api.Clientset() })
+	w.clientsetOnce.Do(func() { w.clientset = w.operator.world.Webhooks.Guard(w.api.Clientset()) })
 	return w.clientset
 }
 
@@ -114,7 +114,7 @@ func (w *World) Settle() error {
 	for !w.wait(loop.Wait{Limit: settleLimit, Quiet: quiet}) {
 		// A quiet world may be waiting out a requeue of many hours.
 		if last := w.loop.LastChange(); last.At > limit-settleLimit/2 || !w.loop.Idle() {
-			return fmt.Errorf("%w in %v; the last change was %v", ErrRestless, settleLimit, Entry(last))
+			return fmt.Errorf("%w in %v; the last change was %v", w.operator.restless(), settleLimit, Entry(last))
 		}
 	}
 	if err := w.operator.current().Failing(); err != nil && w.operator.held == 0 {
