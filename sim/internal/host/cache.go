@@ -53,7 +53,9 @@ func (c *cache) Get(ctx context.Context, key client.ObjectKey, obj client.Object
 	if inf.view.in(key.Namespace) == nil {
 		return fmt.Errorf("unable to get: %v because of unknown namespace for the cache", key)
 	}
+	inf.mu.RLock()
 	cached := inf.objects.Get(k.Key(key.Namespace, key.Name))
+	inf.mu.RUnlock()
 	if cached == nil {
 		return apierrors.NewNotFound(schema.GroupResource{Group: k.Group, Resource: k.Kind}, key.Name)
 	}
@@ -74,7 +76,9 @@ func (c *cache) List(ctx context.Context, list client.ObjectList, opts ...client
 	if o.Namespace != "" && inf.view.in(o.Namespace) == nil {
 		return fmt.Errorf("unable to list: %v because of unknown namespace for the cache", o.Namespace)
 	}
+	inf.mu.RLock()
 	picked := store.Filter{Namespace: o.Namespace, Labels: o.LabelSelector}.Pick(inf.kind, &inf.objects)
+	inf.mu.RUnlock()
 	if o.FieldSelector != nil {
 		if picked, err = c.byIndex(inf.source, picked, o.FieldSelector); err != nil {
 			return err

@@ -2,6 +2,7 @@ package host
 
 import (
 	"slices"
+	"sync"
 	"time"
 
 	"k8s.io/utils/ptr"
@@ -18,6 +19,7 @@ type informer struct {
 	view              view
 	actor             *loop.Actor
 	synced            chan struct{}
+	mu                sync.RWMutex // guards objects against a reader that wakes from a sleep of its own
 	objects           store.Table
 	inFlight          []store.Change
 	behind            *loop.Timer // pending while it serves an old list
@@ -110,7 +112,9 @@ func (inf *informer) deliver() {
 	}
 	change := inf.inFlight[0]
 	inf.inFlight = inf.inFlight[1:]
+	inf.mu.Lock()
 	inf.objects.Apply(change)
+	inf.mu.Unlock()
 	inf.announce(change)
 }
 
