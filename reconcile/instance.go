@@ -46,6 +46,11 @@ func (in *instance) up() bool {
 	return in.holds(corev1.PodReady) && in.pod.DeletionTimestamp == nil
 }
 
+// justUp means that the database may not have noticed yet.
+func (in *instance) justUp() bool {
+	return in.up() && time.Since(in.condition(corev1.PodReady).LastTransitionTime.Time) < pollAtRest
+}
+
 // condition returns a condition of the pod, empty if there is no such thing.
 func (in *instance) condition(typ corev1.PodConditionType) *corev1.PodCondition {
 	if in.pod != nil {

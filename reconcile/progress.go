@@ -45,7 +45,11 @@ func (p *pass) componentStatus(c *component) model.ComponentStatus {
 			status.LastProgressTime = theirs
 		}
 	}
-	if time.Since(status.LastProgressTime.Time) >= patience {
+	limit := patience
+	if c.find((*instance).justUp) != nil { // it may be about to end the wait, as by giving the others a quorum
+		limit += time.Minute
+	}
+	if time.Since(status.LastProgressTime.Time) >= limit {
 		if status.Phase = model.Abnormal; c.find((*instance).up) == nil {
 			status.Phase = model.Failed
 		}
