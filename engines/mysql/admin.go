@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/driftsim/driftsim/engines"
-	"github.com/driftsim/driftsim/engines/internal/voters"
+	"github.com/driftsim/driftsim/engines/voters"
 )
 
 // admin implements [engines.Admin].

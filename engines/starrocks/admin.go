@@ -7,7 +7,7 @@ import (
 
 	"github.com/driftsim/driftsim/engines"
 	"github.com/driftsim/driftsim/engines/internal/mysqlwire"
-	"github.com/driftsim/driftsim/engines/internal/voters"
+	"github.com/driftsim/driftsim/engines/voters"
 )
 
 // admin implements [engines.Admin]. What it does to frontends is in

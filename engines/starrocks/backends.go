@@ -7,7 +7,7 @@ import (
 
 	"github.com/driftsim/driftsim/engines"
 	"github.com/driftsim/driftsim/engines/internal/mysqlwire"
-	"github.com/driftsim/driftsim/engines/internal/voters"
+	"github.com/driftsim/driftsim/engines/voters"
 )
 
 // A backend is a row of SHOW BACKENDS or, with shared data, of SHOW COMPUTE NODES.

@@ -9,7 +9,7 @@ import (
 
 	"github.com/driftsim/driftsim/engines"
 	"github.com/driftsim/driftsim/engines/internal/mysqlwire"
-	"github.com/driftsim/driftsim/engines/internal/voters"
+	"github.com/driftsim/driftsim/engines/voters"
 )
 
 // A frontend is a row of SHOW FRONTENDS.

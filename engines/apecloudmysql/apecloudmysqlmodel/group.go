@@ -5,8 +5,8 @@ import (
 	"time"
 
 	"github.com/driftsim/driftsim/engines"
-	"github.com/driftsim/driftsim/engines/internal/simulate"
-	"github.com/driftsim/driftsim/engines/internal/voters"
+	"github.com/driftsim/driftsim/engines/simulate"
+	"github.com/driftsim/driftsim/engines/voters"
 )
 
 const electionTimeout = time.Second // consensus_election_timeout, as the add-on sets it

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/driftsim/driftsim/engines"
-	"github.com/driftsim/driftsim/engines/internal/simulate"
+	"github.com/driftsim/driftsim/engines/simulate"
 )
 
 func refuse(format string, args ...any) error {

@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/driftsim/driftsim/engines/internal/simulate"
+	"github.com/driftsim/driftsim/engines/simulate"
 )
 
 // A transaction inserts one row.

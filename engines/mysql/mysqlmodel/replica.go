@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/driftsim/driftsim/engines/internal/simulate"
+	"github.com/driftsim/driftsim/engines/simulate"
 )
 
 // A channel is what CHANGE REPLICATION SOURCE TO has set.

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/driftsim/driftsim/engines"
-	"github.com/driftsim/driftsim/engines/internal/simulate"
+	"github.com/driftsim/driftsim/engines/simulate"
 )
 
 // A longer rpl_semi_sync_source_timeout is taken to mean none, so that the world can come to rest.

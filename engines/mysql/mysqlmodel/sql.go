@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/driftsim/driftsim/engines"
-	"github.com/driftsim/driftsim/engines/internal/simulate"
+	"github.com/driftsim/driftsim/engines/simulate"
 )
 
 var grammar = simulate.NewGrammar(

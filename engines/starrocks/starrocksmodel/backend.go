@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/driftsim/driftsim/engines"
-	"github.com/driftsim/driftsim/engines/internal/simulate"
+	"github.com/driftsim/driftsim/engines/simulate"
 )
 
 // A backend is the process of one BE or CN container.

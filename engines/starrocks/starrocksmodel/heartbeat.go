@@ -4,7 +4,7 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/driftsim/driftsim/engines/internal/simulate"
+	"github.com/driftsim/driftsim/engines/simulate"
 )
 
 const (

@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"github.com/driftsim/driftsim/engines"
-	"github.com/driftsim/driftsim/engines/internal/simulate"
-	"github.com/driftsim/driftsim/engines/internal/voters"
+	"github.com/driftsim/driftsim/engines/simulate"
+	"github.com/driftsim/driftsim/engines/voters"
 )
 
 // A leader without a quorum tries to commit three times, and exits (BDBJEJournal).

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/driftsim/driftsim/engines"
-	"github.com/driftsim/driftsim/engines/internal/simulate"
+	"github.com/driftsim/driftsim/engines/simulate"
 )
 
 // A node is what a frontend's process and a backend's have in common.

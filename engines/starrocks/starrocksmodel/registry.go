@@ -4,7 +4,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/driftsim/driftsim/engines/internal/simulate"
+	"github.com/driftsim/driftsim/engines/simulate"
 )
 
 const reaperPeriod = 10 * time.Second // alter_scheduler_interval_millisecond

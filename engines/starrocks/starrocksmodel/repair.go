@@ -5,8 +5,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/driftsim/driftsim/engines/internal/simulate"
-	"github.com/driftsim/driftsim/engines/internal/voters"
+	"github.com/driftsim/driftsim/engines/simulate"
+	"github.com/driftsim/driftsim/engines/voters"
 )
 
 const (

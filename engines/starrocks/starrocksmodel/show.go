@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/driftsim/driftsim/engines"
-	"github.com/driftsim/driftsim/engines/internal/simulate"
+	"github.com/driftsim/driftsim/engines/simulate"
 )
 
 // The columns are those of 3.3.0. Sizes and loads are not modelled, and read as zero.

@@ -15,7 +15,7 @@ import (
 	"strings"
 
 	"github.com/driftsim/driftsim/engines"
-	"github.com/driftsim/driftsim/engines/internal/simulate"
+	"github.com/driftsim/driftsim/engines/simulate"
 	"github.com/driftsim/driftsim/model"
 )
 

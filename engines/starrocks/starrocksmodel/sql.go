@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/driftsim/driftsim/engines"
-	"github.com/driftsim/driftsim/engines/internal/simulate"
+	"github.com/driftsim/driftsim/engines/simulate"
 )
 
 // refuse returns an error with no code of its own, as nearly all are (MysqlErrPacket).

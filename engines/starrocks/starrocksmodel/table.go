@@ -7,8 +7,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/driftsim/driftsim/engines/internal/simulate"
-	"github.com/driftsim/driftsim/engines/internal/voters"
+	"github.com/driftsim/driftsim/engines/simulate"
+	"github.com/driftsim/driftsim/engines/voters"
 )
 
 const (

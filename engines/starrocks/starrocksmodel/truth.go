@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"github.com/driftsim/driftsim/engines"
-	"github.com/driftsim/driftsim/engines/internal/simulate"
-	"github.com/driftsim/driftsim/engines/internal/voters"
+	"github.com/driftsim/driftsim/engines/simulate"
+	"github.com/driftsim/driftsim/engines/voters"
 	"github.com/driftsim/driftsim/model"
 )
 

@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/driftsim/driftsim/engines/internal/simulate"
+	"github.com/driftsim/driftsim/engines/simulate"
 	"github.com/driftsim/driftsim/model"
 )
 
