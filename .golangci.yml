@@ -52,6 +52,8 @@ linters:
             - github.com/driftsim/driftsim/model
             - github.com/driftsim/driftsim/engines$
             - github.com/driftsim/driftsim/engines/internal
+            - github.com/driftsim/driftsim/engines/simulate
+            - github.com/driftsim/driftsim/engines/voters
           deny:
             - {pkg: github.com/driftsim/driftsim, desc: "an engine imports only the contracts: no simulator, no model, no other engine"}
             - {pkg: testing, desc: admin drivers ship to production}
