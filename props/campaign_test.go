@@ -1,6 +1,7 @@
 package props_test
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -25,9 +26,9 @@ func TestCampaignIsNotVacuous(t *testing.T) {
 	t.Parallel()
 	s := scenario(nil)
 	s.Cluster = newCluster(1, 2)
-	summary, err := props.Hunt(s, 1, 300)
-	if err != nil || summary.Finding != nil || len(summary.Inconclusive) > 0 {
-		t.Fatal(err, summary.Finding, summary.Inconclusive)
+	summary := hunt(t, s, 300)
+	if !summary.Passed() {
+		t.Fatal(summary.Findings, summary.Inconclusive)
 	}
 	counts := summary.Counts
 	for _, verb := range verbs() {
@@ -44,13 +45,10 @@ func TestCampaignIsNotVacuous(t *testing.T) {
 }
 
 func TestCoreThatRefusesEverythingIsFound(t *testing.T) {
-	summary, err := props.Hunt(scenario(tampering(func(r *model.OpsRequest) {
+	summary := hunt(t, scenario(tampering(func(r *model.OpsRequest) {
 		r.Status.Phase, r.Status.Message = model.OpsFailed, "it is safer not to"
-	})), 1, 5)
-	if err != nil || summary.Finding == nil {
-		t.Fatal(err, summary.Counts)
-	}
-	contains(t, summary.Finding.String(), "convergence broke", "without grounds")
+	})), 5)
+	contains(t, fmt.Sprint(summary.Findings), "convergence broke", "without grounds")
 }
 
 // Each fault strikes a cluster whose operator has already done wrong.

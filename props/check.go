@@ -1,6 +1,7 @@
 package props
 
 import (
+	"context"
 	"flag"
 	"fmt"
 	"os"
@@ -100,9 +101,10 @@ func explain(t testing.TB, s Scenario, failed *Result, dir string) string {
 	t.Helper()
 	finding := &Finding{Result: failed}
 	if len(failed.Violations) > 0 {
-		deadline := time.Now().Add(rapidFlag[time.Duration]("shrinktime"))
+		ctx, cancel := context.WithTimeout(context.Background(), rapidFlag[time.Duration]("shrinktime"))
+		defer cancel()
 		var err error
-		if finding, err = confirm(s, failed, func() bool { return time.Now().Before(deadline) }); err != nil {
+		if finding, err = confirm(ctx, s, failed, 1); err != nil {
 			t.Fatal(err)
 		}
 	}

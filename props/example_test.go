@@ -1,6 +1,7 @@
 package props_test
 
 import (
+	"context"
 	"fmt"
 
 	"github.com/driftsim/driftsim/props"
@@ -22,10 +23,10 @@ func ExampleRun() {
 }
 
 func ExampleHunt() {
-	summary, err := props.Hunt(scenario(forgets), 1, 100)
+	summary, err := props.Hunt(context.Background(), scenario(forgets), props.Campaign{Seed: 1, StopAtFirst: true})
 	if err != nil {
 		panic(err)
 	}
-	fmt.Println("shrunk to", len(summary.Finding.Plan.Steps), "step")
+	fmt.Println("shrunk to", len(summary.Findings[0].Plan.Steps), "step")
 	// Output: shrunk to 1 step
 }

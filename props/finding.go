@@ -1,6 +1,7 @@
 package props
 
 import (
+	"context"
 	"fmt"
 	"slices"
 )
@@ -8,21 +9,30 @@ import (
 // A Finding is the result of a shrunk plan that has been replayed.
 type Finding struct {
 	*Result
+	// Run is the number, from 1, of a campaign's first run with this cause. Runs is how many had it.
+	Run, Runs int
+	// Path is where the plan was saved, if it was.
+	Path string
 	// Recurred counts the Replays in which it broke the same invariant. Unless
 	// they are equal, the operator is not deterministic: it may act in map order.
 	Recurred, Replays int
+
+	report string // if it was read from JSON
 }
 
 func (f *Finding) String() string {
+	if f.report != "" {
+		return f.report
+	}
 	if f.Recurred == f.Replays {
 		return f.Result.String()
 	}
 	return fmt.Sprintf("%v\nIt recurred in only %d of %d replays, so the operator is not deterministic. Does it act in map order?\n", f.Result, f.Recurred, f.Replays)
 }
 
-// confirm shrinks a failed result, and replays what is left.
-func confirm(s Scenario, failed *Result, timeLeft func() bool) (*Finding, error) {
-	shrunk, err := shrink(s, failed, timeLeft)
+// confirm shrinks a failed result for as long as ctx lasts, and replays what is left.
+func confirm(ctx context.Context, s Scenario, failed *Result, workers int) (*Finding, error) {
+	shrunk, err := shrink(ctx, s, failed, workers)
 	if err != nil {
 		return nil, err
 	}

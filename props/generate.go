@@ -18,36 +18,39 @@ func (s Scenario) Plans() *rapid.Generator[Plan] {
 	if err != nil {
 		panic(err)
 	}
-	return rapid.Custom(func(t *rapid.T) Plan {
-		d, plan := newDrawer(t, s, start), start
-		plan.Seed = uint64(d.below(1 << 30))
-		d.chooseMix()
-		// Past ten, names no longer sort as ordinals do. Such runs are slow, and so rare.
-		if d.draws("scale-to") && d.draws("scale-in") && d.chance(2) {
-			d.grown = oneOf(d, d.components...).Name
-			d.mix = append(d.mix, verbNamed("scale-in"), verbNamed("scale-in"))
-			plan.Steps = append(plan.Steps, Step{verb: "scale-to", component: d.grown, count: 11 + d.below(2)})
-		}
-		for len(plan.Steps) < cmp.Or(s.Steps, defaultSteps) {
-			// A step may be turned into another, which is left out.
-			if step := d.step(); d.draws(step.verb) || verbNamed(step.verb).has(own) {
-				plan.Steps = append(plan.Steps, step)
-			} else {
-				plan.Steps = append(plan.Steps, Step{verb: "idle", duration: time.Second})
-			}
-		}
-		// Nothing is left to try after a deletion, so it comes last.
-		if last := &plan.Steps[len(plan.Steps)-1]; d.draws("delete") && d.chance(10) {
-			*last = Step{verb: "delete", policy: oneOf(d, policies...)}
-		} else if d.deletes && d.chance(10) {
-			*last = Step{verb: "delete-resource"}
-		}
-		return plan
-	})
+	return rapid.Custom(func(t *rapid.T) Plan { return s.draw(start, evenly(t)) })
 }
 
-func newDrawer(t *rapid.T, s Scenario, start Plan) *drawer {
-	d := &drawer{T: t, scenario: s, actions: slices.DeleteFunc(slices.Clone(s.Actions), func(a Action) bool { return a.steps[0].verb == "delete-resource" })}
+// draw returns the plan that a series of choices leads to.
+func (s Scenario) draw(start Plan, below func(n int) int) Plan {
+	d, plan := newDrawer(below, s, start), start
+	plan.Seed = uint64(d.below(1 << 30))
+	d.chooseMix()
+	// Past ten, names no longer sort as ordinals do. Such runs are slow, and so rare.
+	if d.draws("scale-to") && d.draws("scale-in") && d.chance(2) {
+		d.grown = oneOf(d, d.components...).Name
+		d.mix = append(d.mix, verbNamed("scale-in"), verbNamed("scale-in"))
+		plan.Steps = append(plan.Steps, Step{verb: "scale-to", component: d.grown, count: 11 + d.below(2)})
+	}
+	for len(plan.Steps) < cmp.Or(s.Steps, defaultSteps) {
+		// A step may be turned into another, which is left out.
+		if step := d.step(); d.draws(step.verb) || verbNamed(step.verb).has(own) {
+			plan.Steps = append(plan.Steps, step)
+		} else {
+			plan.Steps = append(plan.Steps, Step{verb: "idle", duration: time.Second})
+		}
+	}
+	// Nothing is left to try after a deletion, so it comes last.
+	if last := &plan.Steps[len(plan.Steps)-1]; d.draws("delete") && d.chance(10) {
+		*last = Step{verb: "delete", policy: oneOf(d, policies...)}
+	} else if d.deletes && d.chance(10) {
+		*last = Step{verb: "delete-resource"}
+	}
+	return plan
+}
+
+func newDrawer(below func(int) int, s Scenario, start Plan) *drawer {
+	d := &drawer{below: below, scenario: s, actions: slices.DeleteFunc(slices.Clone(s.Actions), func(a Action) bool { return a.steps[0].verb == "delete-resource" })}
 	if d.deletes = len(d.actions) < len(s.Actions); s.Cluster != nil {
 		d.components = s.Cluster.Spec.Components
 		d.kinds = []string{"Pod", "PersistentVolumeClaim", "Cluster", "OpsRequest", "Service", "Secret", "ConfigMap", "Node", "PodDisruptionBudget"}
@@ -66,7 +69,7 @@ func (d *drawer) draws(name string) bool {
 
 // A drawer draws one plan.
 type drawer struct {
-	*rapid.T
+	below      func(n int) int
 	scenario   Scenario
 	components []model.ComponentSpec
 	kinds      []string // whose cache may lag, the likeliest first
@@ -84,17 +87,19 @@ type drawer struct {
 
 var bit = rapid.Bool()
 
-// below draws evenly. rapid's integers lean towards small values, to suit a
+// evenly draws numbers below n. rapid's integers lean towards small values, to suit a
 // shrinker that plans do not use.
-func (d *drawer) below(n int) int {
-	return int(rapid.Custom(func(t *rapid.T) (bits uint64) {
-		for span := 1; span < n*16; span *= 2 {
-			if bits *= 2; bit.Draw(t, "bit") {
-				bits++
+func evenly(t *rapid.T) func(n int) int {
+	return func(n int) int {
+		return int(rapid.Custom(func(t *rapid.T) (bits uint64) {
+			for span := 1; span < n*16; span *= 2 {
+				if bits *= 2; bit.Draw(t, "bit") {
+					bits++
+				}
 			}
-		}
-		return bits
-	}).Draw(d.T, "choice") % uint64(n))
+			return bits
+		}).Draw(t, "choice") % uint64(n))
+	}
 }
 
 func (d *drawer) chance(percent int) bool { return d.below(100) < percent }

@@ -67,6 +67,21 @@ func run(t *testing.T, s props.Scenario, lines ...string) *props.Result {
 	return result
 }
 
+// hunt stops at the first finding.
+func hunt(t *testing.T, s props.Scenario, runs int) *props.Summary {
+	t.Helper()
+	return campaign(t, s, props.Campaign{Seed: 1, Runs: runs, StopAtFirst: true})
+}
+
+func campaign(t *testing.T, s props.Scenario, c props.Campaign) *props.Summary {
+	t.Helper()
+	summary, err := props.Hunt(t.Context(), s, c)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return summary
+}
+
 type wrappedEngine struct {
 	engines.Definition
 	wrap func(engines.Admin) engines.Admin

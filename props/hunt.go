@@ -1,51 +1,126 @@
 package props
 
 import (
-	"encoding/binary"
-	"hash/fnv"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"iter"
 	"math/rand/v2"
+	"runtime"
 	"time"
 )
 
-// A Summary is what came of a [Hunt].
-type Summary struct {
-	Runs, Steps int
-	Elapsed     time.Duration // of virtual time
-	// Digest hashes the trace of every run, but not those of the shrinker.
-	Digest uint64
-	// Counts adds up [Result.Counts].
-	Counts       map[string]int
-	Inconclusive []*Result
-	// Finding is the first plan that broke an invariant, shrunk, or nil.
-	Finding *Finding
+// A Campaign says how much to search, and how. Its Seed, Runs and shard decide
+// the outcome; the number of workers does not.
+type Campaign struct {
+	Seed uint64
+	// Runs is how many plans to run, in all shards together. The default is 100,
+	// or no limit if For is set.
+	Runs int
+	// For is the real time after which no more runs count.
+	For time.Duration
+	// StopAtFirst ends the campaign with its first finding.
+	StopAtFirst bool
+
+	// Workers is how many worlds run at once. The default is GOMAXPROCS. Use 1 if
+	// the operator, an action or an invariant keeps state in a global variable.
+	Workers int
+	// Shard, which counts from 0, takes every Shards-th run. See [Merge].
+	Shard, Shards int
+
+	// Dir, if it is set, gets the plan of each finding as soon as it is shrunk.
+	Dir string
+	// Progress, if it is set, is called after each run. It must not keep the summary.
+	Progress func(*Summary)
 }
 
-// Hunt runs up to that many random plans, and stops at the first finding. The
-// same seed gives the same plans.
-func Hunt(s Scenario, seed uint64, runs int) (Summary, error) {
-	if _, err := s.start(); err != nil {
-		return Summary{}, err
+const defaultRuns = 100
+
+// Hunt runs random plans. It groups those that fail by cause, and shrinks the first of each.
+//
+// When ctx ends, Hunt returns what it has, marked as interrupted. It does so beside an error too.
+func Hunt(ctx context.Context, s Scenario, c Campaign) (*Summary, error) {
+	if c.For == 0 {
+		c.Runs = cmp.Or(c.Runs, defaultRuns)
 	}
-	summary := Summary{Counts: map[string]int{}}
-	plans, seeds, digest := s.Plans(), rand.NewPCG(seed, 0), fnv.New64a()
-	for summary.Runs < runs && summary.Finding == nil {
-		result, err := Run(s, plans.Example(int(seeds.Uint64()>>1)))
-		if err != nil {
-			return summary, err
+	c.Workers, c.Shards = cmp.Or(c.Workers, runtime.GOMAXPROCS(0)), cmp.Or(c.Shards, 1)
+	summary := &Summary{Counts: map[string]int{}}
+	if _, err := s.start(); err != nil {
+		return summary, err
+	}
+	if err := c.validate(); err != nil {
+		return summary, err
+	}
+	plans, began := s.Plans(), time.Now()
+	// A plan stands for the scenario and for this release's generator.
+	summary.origin = origin{c.Seed, c.Runs, c.Shards, plans.Example(0).hash()}
+	summary.shard = c.Shard
+
+	run := func(t ticket) (*Result, error) { return Run(s, plans.Example(t.seed)) }
+	for done := range inOrder(c.Workers, c.tickets(), run) {
+		if done.err != nil {
+			return summary, done.err
 		}
-		digest.Write(binary.BigEndian.AppendUint64(nil, result.Digest))
-		summary.Runs, summary.Steps, summary.Digest = summary.Runs+1, summary.Steps+len(result.Plan.Steps), digest.Sum64()
-		summary.Elapsed += result.Elapsed
-		for what, n := range result.Counts {
-			summary.Counts[what] += n
-		}
-		if len(result.Violations) > 0 {
-			if summary.Finding, err = confirm(s, result, func() bool { return true }); err != nil {
+		summary.add(done.input.run, done.result)
+		if !done.result.Passed() {
+			if err := c.examine(ctx, s, summary, done.input.run, done.result); err != nil {
 				return summary, err
 			}
-		} else if result.Inconclusive != "" {
-			summary.Inconclusive = append(summary.Inconclusive, result)
+		}
+		if c.Progress != nil {
+			c.Progress(summary)
+		}
+		summary.Interrupted = ctx.Err() != nil
+		if summary.Interrupted || c.StopAtFirst && len(summary.Findings) > 0 || c.For > 0 && time.Since(began) >= c.For {
+			break
 		}
 	}
 	return summary, nil
+}
+
+func (c Campaign) validate() error {
+	switch {
+	case c.Runs < 0 || c.For < 0 || c.Workers < 0:
+		return errors.New("props.Campaign: Runs, For and Workers must not be negative")
+	case c.Shard < 0 || c.Shard >= c.Shards:
+		return fmt.Errorf("props.Campaign: there is no shard %d of %d; they count from 0", c.Shard, c.Shards)
+	}
+	return nil
+}
+
+// A ticket is a run's number, from 1, and the seed of its plan.
+type ticket struct{ run, seed int }
+
+func (c Campaign) tickets() iter.Seq[ticket] {
+	return func(yield func(ticket) bool) {
+		seeds := rand.NewPCG(c.Seed, 0)
+		for i := 0; c.Runs == 0 || i < c.Runs; i++ {
+			if t := (ticket{i + 1, int(seeds.Uint64() >> 1)}); i%c.Shards == c.Shard && !yield(t) {
+				return
+			}
+		}
+	}
+}
+
+// examine files a run that did not pass. If none has failed like it, it is shrunk and saved.
+func (c Campaign) examine(ctx context.Context, s Scenario, summary *Summary, run int, failed *Result) (err error) {
+	defer summary.group()
+	if seen := summary.sighting(failed.cause()); seen != nil {
+		seen.Runs++
+		return nil
+	}
+	finding := &Finding{Result: failed}
+	if len(failed.Violations) > 0 {
+		if finding, err = confirm(ctx, s, failed, c.Workers); err != nil {
+			return err
+		}
+	}
+	finding.Run, finding.Runs = run, 1
+	known := summary.explains(finding)
+	summary.sightings = append(summary.sightings, sighting{failed.cause(), finding})
+	if !known && c.Dir != "" {
+		finding.Path, err = finding.Plan.Save(c.Dir)
+	}
+	return err
 }

@@ -4,11 +4,13 @@ import (
 	"bytes"
 	"cmp"
 	"crypto/sha256"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 
+	"github.com/moby/sys/atomicwriter"
 	yamlv3 "go.yaml.in/yaml/v3"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -163,13 +165,17 @@ func (p Plan) Save(dir string) (string, error) {
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return "", err
 	}
-	if err := os.WriteFile(path, []byte(p.String()), 0o644); err != nil {
+	if err := atomicwriter.WriteFile(path, []byte(p.String()), 0o644); err != nil {
 		return "", err
 	}
 	return path, nil
 }
 
 func (p Plan) pathIn(dir string) string {
+	return filepath.Join(dir, p.subject().GetName()+"-"+p.hash()+planSuffix)
+}
+
+func (p Plan) hash() string {
 	sum := sha256.Sum256([]byte(p.String()))
-	return filepath.Join(dir, fmt.Sprintf("%s-%x%s", p.subject().GetName(), sum[:5], planSuffix))
+	return hex.EncodeToString(sum[:5])
 }

@@ -33,15 +33,6 @@ func web(actions ...props.Action) props.Scenario {
 	}
 }
 
-func hunt(t *testing.T, s props.Scenario, runs int) props.Summary {
-	t.Helper()
-	summary, err := props.Hunt(s, 1, runs)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return summary
-}
-
 var allReady = props.AtRest("all-ready", func(_ *sim.World, set *appsv1.StatefulSet) error {
 	if set.Status.ReadyReplicas != *set.Spec.Replicas {
 		return fmt.Errorf("%d of %d are ready", set.Status.ReadyReplicas, *set.Spec.Replicas)
@@ -61,8 +52,8 @@ func TestAnyResourceWithNoEngine(t *testing.T) {
 		props.Set("/metadata/labels/a.b~1c", "x", nil), props.Recreate(), props.Delete(), props.Do("look", func(*sim.World) error { return nil }))
 	s.Invariants, s.Without = []props.Invariant{allReady}, []string{"oom"}
 	summary := hunt(t, s, 100)
-	if summary.Finding != nil || summary.Counts["step oom"] > 0 {
-		t.Fatal(summary.Finding, summary.Counts)
+	if !summary.Passed() || summary.Counts["step oom"] > 0 {
+		t.Fatal(summary.Findings, summary.Counts)
 	}
 	for _, what := range []string{"step set", "step do", "step recreate", "step delete-resource", "step stop-node", "refused by the API", "check all-ready", "check convergence"} {
 		if summary.Counts[what] == 0 {
@@ -74,7 +65,7 @@ func TestAnyResourceWithNoEngine(t *testing.T) {
 func TestOwnInvariantIsShrunkSavedAndReplayed(t *testing.T) {
 	s := web(props.Set("spec.replicas", 1, 3, 4))
 	s.Invariants = []props.Invariant{small}
-	finding := hunt(t, s, 20).Finding
+	finding := hunt(t, s, 20).Findings[0]
 	contains(t, fmt.Sprint(finding), "small broke", "on StatefulSet web:\n  1. set spec.replicas 4\n\n", "web-1  1/1 Running")
 
 	plan, err := props.ParsePlan([]byte(finding.Plan.String()))
@@ -89,10 +80,10 @@ func TestOwnInvariantIsShrunkSavedAndReplayed(t *testing.T) {
 func TestKnownFindingHidesNoOther(t *testing.T) {
 	s := web(props.Set("spec.replicas", 5))
 	s.Invariants, s.Known = []props.Invariant{small}, []string{"small: there are 4 pods"}
-	contains(t, fmt.Sprint(hunt(t, s, 5).Finding), "there are 5 pods")
+	contains(t, fmt.Sprint(hunt(t, s, 5).Findings), "there are 5 pods")
 	s.Known = []string{"small: "}
-	if summary := hunt(t, s, 5); summary.Finding != nil || summary.Counts["known: small: "] == 0 {
-		t.Fatal(summary.Finding, summary.Counts)
+	if summary := hunt(t, s, 5); !summary.Passed() || summary.Counts["known: small: "] == 0 {
+		t.Fatal(summary.Findings, summary.Counts)
 	}
 }
 
@@ -107,7 +98,7 @@ func TestChecksThatNeedNoEngine(t *testing.T) {
 	} {
 		s := web(action, props.Delete())
 		s.Without = []string{"fail-pod"} // nothing would replace the stray
-		contains(t, fmt.Sprint(hunt(t, s, 60).Finding), want)
+		contains(t, fmt.Sprint(hunt(t, s, 60).Findings), want)
 	}
 }
 
@@ -130,7 +121,7 @@ func TestBadScenariosSayWhy(t *testing.T) {
 	} {
 		s := web()
 		spoil(&s)
-		if _, err := props.Hunt(s, 1, 3); !strings.Contains(fmt.Sprint(err), want) {
+		if _, err := props.Hunt(t.Context(), s, props.Campaign{Seed: 1, Runs: 3}); !strings.Contains(fmt.Sprint(err), want) {
 			t.Errorf("got %v, want %s", err, want)
 		}
 	}

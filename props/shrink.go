@@ -1,6 +1,7 @@
 package props
 
 import (
+	"context"
 	"fmt"
 	"slices"
 )
@@ -8,28 +9,34 @@ import (
 // Shrink returns the result of the plainest plan that it can find to break the
 // invariant that broke first in failed. No single step can be removed from it.
 func Shrink(s Scenario, failed *Result) (*Result, error) {
-	return shrink(s, failed, func() bool { return true })
+	return shrink(context.Background(), s, failed, 1)
 }
 
-func shrink(s Scenario, failed *Result, timeLeft func() bool) (*Result, error) {
+func shrink(ctx context.Context, s Scenario, failed *Result, workers int) (*Result, error) {
 	if len(failed.Violations) == 0 {
 		return failed, nil
 	}
 	invariant, best, tried := failed.Violations[0].Invariant, failed, map[string]bool{}
+	key := func(plan Plan) string { return fmt.Sprint(plan.Seed, plan.Steps) }
+	try := func(plan Plan) (*Result, error) { return runUntil(s, plan, invariant) }
 search:
 	for {
+		var untried []Plan
+		listed := map[string]bool{}
 		for _, plan := range candidates(best.Plan) {
-			key := fmt.Sprint(plan.Seed, plan.Steps)
-			if tried[key] || !timeLeft() {
-				continue
+			if k := key(plan); !tried[k] && !listed[k] {
+				untried, listed[k] = append(untried, plan), true
 			}
-			tried[key] = true
-			result, err := runUntil(s, plan, invariant)
-			if err != nil {
-				return nil, err
+		}
+		for done := range inOrder(workers, slices.Values(untried), try) {
+			if done.err != nil {
+				return nil, done.err
 			}
-			if slices.Contains(result.Invariants(), invariant) {
-				best = result
+			if ctx.Err() != nil {
+				break
+			}
+			if tried[key(done.input)] = true; slices.Contains(done.result.Invariants(), invariant) {
+				best = done.result
 				continue search
 			}
 		}

@@ -2,8 +2,8 @@ package main
 
 import (
 	"encoding/json"
+	"io"
 	"os"
-	"os/exec"
 	"slices"
 	"strconv"
 	"strings"
@@ -41,7 +41,7 @@ func TestFindsTheBackendFlawsFromEachSeed(t *testing.T) {
 			}
 			for seed := 1; seed <= seeds; seed++ {
 				var out strings.Builder
-				code := cli.Run("hunt", usage, hunt, []string{"-flaw", flaw.Name, "-seed", strconv.Itoa(seed), "-runs", "200", "-json", "-out", t.TempDir()}, &out, &out)
+				code := cli.Run("hunt", usage, hunt, []string{"-flaw", flaw.Name, "-seed", strconv.Itoa(seed), "-runs", "200", "-first", "-workers", "1", "-json", "-out", t.TempDir()}, &out, io.Discard)
 				summary := decode(t, []byte(out.String()))
 				if code != cli.Found || len(summary.Findings) != 1 || summary.Findings[0].Steps > 3 {
 					t.Fatalf("seed %d: exit code %d and %s", seed, code, &out)
@@ -64,8 +64,8 @@ func TestFindsTheBackendFlawsFromEachSeed(t *testing.T) {
 
 func TestSameSeedSameDigestInAnyProcess(t *testing.T) {
 	digest := func(procs, seed string) string {
-		command := exec.CommandContext(t.Context(), os.Args[0], "-json", "-runs", "10", "-seed", seed)
-		command.Env = append(os.Environ(), "RUN_AS_HUNT=1", "GOMAXPROCS="+procs)
+		command := process(t, "-json", "-runs", "10", "-seed", seed)
+		command.Env = append(command.Env, "GOMAXPROCS="+procs)
 		output, err := command.Output()
 		if summary := decode(t, output); err != nil || summary.Runs != 10 || summary.Steps != 100 || summary.VirtualSeconds == 0 || summary.Findings == nil {
 			t.Fatalf("%v: %s", err, output)
@@ -85,10 +85,14 @@ func TestSameSeedSameDigestInAnyProcess(t *testing.T) {
 
 func TestBadInput(t *testing.T) {
 	for want, args := range map[string][]string{
-		"-runs and -steps":   {"-runs", "0"},
-		"hunt draws its own": {"../manifests/starrocks.yaml", "../manifests/rebuild.yaml"},
-		"a second Cluster":   {"../manifests/starrocks.yaml", "../manifests/starrocks-ha.yaml"},
-		"driftsimPlan: 1":    {"-flaw", "stale-backend", "-out", "main.go/plans"}, // a plan that cannot be saved is printed
+		"-runs and -steps":        {"-runs", "0"},
+		"no shard 2 of 2":         {"-shard", "2/2"},
+		"is not set, so give I/N": {"-shard", "2"},
+		"must not be negative":    {"-workers", "-1"},
+		"takes no -runs":          {"-merge", "-runs", "5", "shard.json"},
+		"hunt draws its own":      {"../manifests/starrocks.yaml", "../manifests/rebuild.yaml"},
+		"a second Cluster":        {"../manifests/starrocks.yaml", "../manifests/starrocks-ha.yaml"},
+		"driftsimPlan: 1":         {"-flaw", "stale-backend", "-out", "main.go/plans"}, // a plan that cannot be saved is printed
 	} {
 		var out strings.Builder
 		if code := cli.Run("hunt", usage, hunt, args, &out, &out); code != cli.BadInput || !strings.Contains(out.String(), want) {

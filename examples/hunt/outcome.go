@@ -15,15 +15,19 @@ import (
 )
 
 type outcome struct {
-	props.Summary
-	flaw flaws.Flaw
-	wall time.Duration
-	path string // of the finding's plan
+	*props.Summary
+	flaw    flaws.Flaw
+	wall    time.Duration
+	sharded bool
 }
+
+const interrupted = 130 // as shells have it
 
 func (o outcome) code() int {
 	switch {
-	case o.Finding != nil:
+	case o.Interrupted && (o.sharded || o.Passed()): // a Job must run that shard again
+		return interrupted
+	case len(o.Findings) > 0:
 		return cli.Found
 	case len(o.Inconclusive) > 0:
 		return cli.Inconclusive
@@ -31,18 +35,29 @@ func (o outcome) code() int {
 	return cli.Held
 }
 
+func (o outcome) inconclusive() (runs int) {
+	for _, f := range o.Inconclusive {
+		runs += f.Runs
+	}
+	return runs
+}
+
 func (o outcome) writeText(out io.Writer) {
-	fmt.Fprintf(out, "%d runs, %d steps, %d inconclusive: %v of cluster time in %v. Digest %016x.\n\n",
-		o.Runs, o.Steps, len(o.Inconclusive), o.Elapsed.Round(time.Minute), o.wall.Round(time.Millisecond), o.Digest)
-	switch {
-	case o.Finding != nil && o.path == "":
-		fmt.Fprintf(out, "%v\nThe plan could not be saved. It is:\n\n%v", o.Finding, o.Finding.Plan)
-	case o.Finding != nil:
-		fmt.Fprintf(out, "%v\n%s", o.Finding, cli.Replay(o.flaw, o.path))
-	case len(o.Inconclusive) > 0:
-		fmt.Fprint(out, o.Inconclusive[0])
-	default:
-		fmt.Fprintln(out, "Every invariant held. This is how often each thing happened:")
+	if o.Interrupted {
+		fmt.Fprint(out, "Interrupted after ")
+	}
+	fmt.Fprintf(out, "%s, %d steps, %s, %d inconclusive: %v of cluster time in %v. Digest %016x.\n",
+		plural(o.Runs, "run"), o.Steps, plural(len(o.Findings), "finding"), o.inconclusive(), o.Elapsed.Round(time.Minute), o.wall.Round(time.Millisecond), o.Digest)
+	for _, f := range slices.Concat(o.Findings, o.Inconclusive) {
+		fmt.Fprintf(out, "\n== In %s, first in run %d\n\n%v\n", plural(f.Runs, "run"), f.Run, f)
+		if f.Path == "" {
+			fmt.Fprintf(out, "The plan could not be saved. It is:\n\n%v", f.Plan)
+		} else {
+			fmt.Fprint(out, cli.Replay(o.flaw, f.Path))
+		}
+	}
+	if o.Passed() {
+		fmt.Fprintln(out, "\nEvery invariant held. This is how often each thing happened:")
 		for _, what := range slices.Sorted(maps.Keys(o.Counts)) {
 			fmt.Fprintf(out, "%9d  %s\n", o.Counts[what], what)
 		}
@@ -76,6 +91,10 @@ type jsonSummary struct {
 	Digest         string         `json:"digest"`
 	Findings       []jsonFinding  `json:"findings"`
 	Counts         map[string]int `json:"counts"`
+	Interrupted    bool           `json:"interrupted,omitempty"`
+	// These are for -merge.
+	Flaw  string         `json:"flaw,omitempty"`
+	Shard *props.Summary `json:"shard,omitempty"`
 }
 
 type jsonFinding struct {
@@ -84,19 +103,24 @@ type jsonFinding struct {
 	Steps      int      `json:"steps"`
 	Plan       string   `json:"plan"`
 	Message    string   `json:"message"`
+	FirstRun   int      `json:"firstRun"`
+	Runs       int      `json:"runs"`
 }
 
 func (o outcome) writeJSON(out io.Writer) error {
 	summary := jsonSummary{
-		Runs: o.Runs, Steps: o.Steps, Inconclusive: len(o.Inconclusive), VirtualSeconds: o.Elapsed.Seconds(), WallSeconds: o.wall.Seconds(),
-		Digest: fmt.Sprintf("%016x", o.Digest), Findings: []jsonFinding{}, Counts: o.Counts,
+		Runs: o.Runs, Steps: o.Steps, Inconclusive: o.inconclusive(), VirtualSeconds: o.Elapsed.Seconds(), WallSeconds: o.wall.Seconds(),
+		Digest: fmt.Sprintf("%016x", o.Digest), Findings: []jsonFinding{}, Counts: o.Counts, Interrupted: o.Interrupted, Flaw: o.flaw.Name,
 	}
-	if f := o.Finding; f != nil {
+	if o.sharded {
+		summary.Shard = o.Summary
+	}
+	for _, f := range o.Findings {
 		var messages []string
 		for _, v := range f.Violations {
 			messages = append(messages, v.Invariant+": "+strings.TrimSpace(v.Message))
 		}
-		summary.Findings = append(summary.Findings, jsonFinding{f.Invariants(), f.Plan.Seed, len(f.Plan.Steps), o.path, strings.Join(messages, "\n")})
+		summary.Findings = append(summary.Findings, jsonFinding{f.Invariants(), f.Plan.Seed, len(f.Plan.Steps), f.Path, strings.Join(messages, "\n"), f.Run, f.Runs})
 	}
 	return json.NewEncoder(out).Encode(summary)
 }

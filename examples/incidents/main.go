@@ -2,6 +2,7 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"flag"
 	"fmt"
@@ -84,16 +85,18 @@ func choose(names []string, all bool) (chosen []flaws.Flaw, err error) {
 
 // An attempt is one search for one flaw.
 type attempt struct {
-	props.Summary
-	took time.Duration
+	*props.Summary
+	Finding *props.Finding // nil if there is none
+	took    time.Duration
 	// sound is what the sound operator made of the finding's plan, if there is one.
 	sound *props.Result
 }
 
 func search(flaw flaws.Flaw, seed uint64) (a attempt, err error) {
 	cluster, began := manifests.Cluster(flaw.Manifest), time.Now()
-	a.Summary, err = props.Hunt(flaw.Scenario(cluster), seed, runs)
-	if a.took = time.Since(began); err == nil && a.Finding != nil {
+	a.Summary, err = props.Hunt(context.Background(), flaw.Scenario(cluster), props.Campaign{Seed: seed, Runs: runs, StopAtFirst: true})
+	if a.took = time.Since(began); err == nil && len(a.Findings) > 0 {
+		a.Finding = a.Findings[0]
 		a.sound, err = props.Run(flaws.Flaw{}.Scenario(cluster), a.Finding.Plan)
 	}
 	return a, err

@@ -1,0 +1,53 @@
+package props
+
+import (
+	"context"
+	"encoding/binary"
+	"math/rand/v2"
+	"testing"
+	"time"
+)
+
+// Fuzz is [Check] as a target for go test -fuzz, which steers the plans towards code that
+// they have yet to reach. Without -fuzz it runs a few plans, and the inputs that Go has saved.
+//
+// A later release may make other plans of those inputs, so keep the plan that a failure prints.
+func Fuzz(f *testing.F, s Scenario) {
+	f.Helper()
+	start, err := s.start()
+	if err != nil {
+		f.Fatal(err)
+	}
+	for seed := range byte(4) {
+		input := make([]byte, 512) // about what a plan uses
+		_, _ = rand.NewChaCha8([32]byte{seed}).Read(input)
+		f.Add(input)
+	}
+	f.Fuzz(func(t *testing.T, input []byte) {
+		result := mustRun(t, s, s.draw(start, choices(input)))
+		if result.Passed() {
+			return
+		}
+		// Go takes an input that lasts ten seconds for a deadlock.
+		ctx, cancel := context.WithTimeout(context.Background(), 3*time.Second)
+		defer cancel()
+		shrunk, err := shrink(ctx, s, result, 1)
+		if err != nil {
+			t.Fatal(err)
+		}
+		t.Fatalf("\n%v\nFor Check to replay it, put this in %s:\n\n%v", shrunk, shrunk.Plan.pathIn("testdata"), shrunk.Plan)
+	})
+}
+
+// choices reads two bytes for each, so that a small mutation changes one. Past the input they are arbitrary but fixed.
+func choices(input []byte) func(n int) int {
+	rest := rand.New(rand.NewPCG(0, 0))
+	return func(n int) int {
+		if len(input) < 2 {
+			return rest.IntN(n)
+		}
+		choice := int(binary.BigEndian.Uint16(input))
+		input = input[2:]
+		return choice % n
+	}
+}
