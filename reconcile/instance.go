@@ -148,5 +148,7 @@ func (in *instance) stays() bool {
 	if in.wanted {
 		return !in.rebuilding()
 	}
-	return in.data() != nil && !in.leaving() && in.component.find((*instance).rebuilding) != nil
+	// One whose claim was lost gets another, or the data would have nowhere to go.
+	exists := in.data() != nil || in.member != nil && !in.member.Draining
+	return exists && !in.leaving() && in.component.find((*instance).rebuilding) != nil
 }
