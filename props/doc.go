@@ -1,9 +1,10 @@
 // Package props searches for plans under which Kubernetes and a database disagree.
 //
-// A [Plan] is a seed, a starting cluster and a list of steps. [Run] plays one
-// against the operator of a [Scenario] and judges it by six invariants. [Check]
-// does so for many random plans in a test, and [Hunt] in a program; both shrink
-// a plan that fails to the few steps that matter.
+// A [Plan] is a seed, a starting resource and a list of steps. [Run] plays one
+// against the operator of a [Scenario], and judges it by six invariants and any
+// of the user's own. [Check] does so for many random plans in a test, [Fuzz] under
+// go test -fuzz, and [Hunt] in a program. Each shrinks a plan that fails to the few
+// steps that matter.
 //
 // The invariants are:
 //
