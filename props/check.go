@@ -28,6 +28,7 @@ func Check(t testing.TB, s Scenario) {
 	if _, err := s.start(); err != nil {
 		t.Fatal(err)
 	}
+	defer collectRarely()()
 	dir := filepath.Join("testdata", unsafeInPath.ReplaceAllString(t.Name(), "_"))
 	replaySaved(t, s, "testdata")
 	replaySaved(t, s, dir)

@@ -18,6 +18,7 @@ func Fuzz(f *testing.F, s Scenario) {
 	if err != nil {
 		f.Fatal(err)
 	}
+	defer collectRarely()()
 	for seed := range byte(4) {
 		input := make([]byte, 512) // about what a plan uses
 		_, _ = rand.NewChaCha8([32]byte{seed}).Read(input)

@@ -52,6 +52,7 @@ func Hunt(ctx context.Context, s Scenario, c Campaign) (*Summary, error) {
 	if err := c.validate(); err != nil {
 		return summary, err
 	}
+	defer collectRarely()()
 	plans, began := s.Plans(), time.Now()
 	// A plan stands for the scenario and for this release's generator.
 	summary.origin = origin{c.Seed, c.Runs, c.Shards, plans.Example(0).hash()}

@@ -9,6 +9,7 @@ import (
 // Shrink returns the result of the plainest plan that it can find to break the
 // invariant that broke first in failed. No single step can be removed from it.
 func Shrink(s Scenario, failed *Result) (*Result, error) {
+	defer collectRarely()()
 	return shrink(context.Background(), s, failed, 1)
 }
 

@@ -8,7 +8,6 @@ import (
 	"io"
 	"os"
 	"runtime"
-	"runtime/debug"
 
 	"al.essio.dev/pkg/shellescape"
 
@@ -30,17 +29,7 @@ type Program func(flags *flag.FlagSet) func(out io.Writer) (code int, err error)
 // Main runs a program and exits.
 func Main(name, usage string, program Program) {
 	runtime.MemProfileRate = 0 // on only because controller-runtime links pprof
-	collectRarely()
 	os.Exit(Run(name, usage, program, os.Args[1:], os.Stdout, os.Stderr))
-}
-
-// collectRarely trades memory for time, unless the user has chosen. A run keeps
-// a few megabytes and drops many more, so by default it collects several times.
-func collectRarely() {
-	if os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {
-		debug.SetGCPercent(1200)
-		debug.SetMemoryLimit(120 << 20)
-	}
 }
 
 // Run is Main with its surroundings given. An error from the program is bad input.

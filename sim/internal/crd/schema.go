@@ -31,6 +31,7 @@ import (
 type Schema struct {
 	shape   *structural.Structural
 	openAPI validation.SchemaValidator
+	status  validation.SchemaValidator // nil if the schema has none
 	rules   *cel.Validator
 	merging merging
 }
@@ -91,7 +92,11 @@ func compile(external *apiextensionsv1.JSONSchemaProps) (*Schema, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Schema{shape: shape, openAPI: openAPI, rules: cel.NewValidator(shape, true, celconfig.PerCallLimit)}, nil
+	s := &Schema{shape: shape, openAPI: openAPI, rules: cel.NewValidator(shape, true, celconfig.PerCallLimit)}
+	if status, ok := props.Properties["status"]; ok {
+		s.status, _, err = validation.NewSchemaValidator(&status)
+	}
+	return s, err
 }
 
 // Prune drops the fields that the schema lacks, and returns their paths.
@@ -113,11 +118,12 @@ func (s *Schema) Admit(obj, old map[string]any) (errs field.ErrorList) {
 	defaulting.Default(obj, s.shape)
 	var before any // a nil map would count as an old object
 	var options []cel.Option
-	if old == nil {
-		errs = validation.ValidateCustomResource(nil, obj, s.openAPI)
-	} else {
-		pair := common.NewCorrelatedObject(obj, old, &model.Structural{Structural: s.shape})
+	pair := common.NewCorrelatedObject(obj, old, &model.Structural{Structural: s.shape})
+	if old != nil {
 		before, options = old, []cel.Option{cel.WithRatcheting(pair)}
+	}
+	// Ratcheting only forgives, and doubles the cost. So it is left for what is invalid.
+	if errs = s.validateChanged(obj, old); len(errs) > 0 && old != nil {
 		errs = validation.ValidateCustomResourceUpdate(nil, obj, old, s.openAPI, validation.WithRatcheting(pair))
 	}
 	errs = append(errs, listtype.ValidateListSetsAndMaps(nil, s.shape, obj)...)
@@ -128,6 +134,18 @@ func (s *Schema) Admit(obj, old map[string]any) (errs field.ErrorList) {
 	// The validators walk maps.
 	slices.SortFunc(errs, func(a, b *field.Error) int { return strings.Compare(a.Error(), b.Error()) })
 	return errs
+}
+
+// validateChanged looks at the status alone if nothing else is new, as the status strategy does.
+func (s *Schema) validateChanged(obj, old map[string]any) field.ErrorList {
+	status, whole := obj["status"], old["status"] == nil || len(obj) != len(old)
+	for name, value := range obj {
+		whole = whole || name != "status" && !reflect.DeepEqual(value, old[name]) // at once, where the two share it
+	}
+	if whole || status == nil || s.status == nil {
+		return validation.ValidateCustomResource(nil, obj, s.openAPI)
+	}
+	return validation.ValidateCustomResource(field.NewPath("status"), status, s.status)
 }
 
 // blocksRules follows hasBlockingErr: CEL rules may assume the types and bounds of the schema.

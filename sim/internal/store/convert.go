@@ -28,6 +28,16 @@ func (k *Kind) CopyIn(obj runtime.Object) (client.Object, error) {
 	if k.sources == nil && !Untyped(obj) {
 		return obj.DeepCopyObject().(client.Object), nil
 	}
+	if !Untyped(obj) {
+		content, err := runtime.DefaultUnstructuredConverter.ToUnstructured(obj)
+		if err != nil {
+			return nil, err
+		}
+		doc := &document{Object: content}
+		k.stamp(doc)
+		k.schema.Prune(content)
+		return doc, nil
+	}
 	data, err := json.Marshal(obj)
 	if err != nil {
 		return nil, err

@@ -5,7 +5,6 @@ import (
 	"maps"
 	"reflect"
 	"strings"
-	"sync"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -22,35 +21,18 @@ type document = unstructured.Unstructured
 
 var documentType = reflect.TypeFor[document]()
 
-// sources holds the document that each stored object of a Go type was made
-// from. Old versions stay, since a cache that lags may still be asked for one.
-type sources struct {
-	mu sync.Mutex
-	of map[client.Object]*document
-}
-
-func (s *sources) get(obj client.Object) *document {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.of[obj]
-}
-
-func (s *sources) set(obj client.Object, source *document) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.of[obj] = source
-}
-
 // working returns obj in the form in which its kind is written.
 func (k *Kind) working(obj client.Object) client.Object {
 	if _, already := obj.(*document); already || k.sources == nil {
 		return obj
 	}
-	content := must(runtime.DefaultUnstructuredConverter.ToUnstructured(obj))
+	var content map[string]any
 	if source := k.sources.get(obj); source != nil {
-		metadata := content["metadata"] // which the store and the collector change in place
 		content = maps.Clone(source.Object)
-		content["metadata"] = metadata
+		// The store and the collector change the metadata in place.
+		content["metadata"] = must(runtime.DefaultUnstructuredConverter.ToUnstructured(obj.(metav1.ObjectMetaAccessor).GetObjectMeta()))
+	} else {
+		content = must(runtime.DefaultUnstructuredConverter.ToUnstructured(obj))
 	}
 	doc := &document{Object: content}
 	k.stamp(doc)

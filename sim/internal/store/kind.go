@@ -189,7 +189,7 @@ func (ks *Kinds) newKind(gvk schema.GroupVersionKind) (k *Kind, err error) {
 	if empty, err := ks.Scheme.New(gvk); err == nil && !Untyped(empty) {
 		k.goType = reflect.TypeOf(empty).Elem()
 		if k.schema != nil {
-			k.sources = &sources{of: map[client.Object]*document{}}
+			k.sources = new(sources)
 		}
 	}
 	return k, nil
