@@ -8,7 +8,6 @@ import (
 	"github.com/driftsim/driftsim/engines"
 )
 
-// The pieces of a pattern. A name, a string and a list of strings are each a group.
 var pieces = strings.NewReplacer(
 	" ", `\s+`, "~", `\s*`,
 	"<name>", "(\\w+|`(?:[^`]|``)+`)",
@@ -16,7 +15,9 @@ var pieces = strings.NewReplacer(
 	"<strings>", `((?:"[^"]*"|'[^']*')(?:\s*,\s*(?:"[^"]*"|'[^']*'))*)`,
 )
 
-// Pattern compiles a regular expression for SQL, in which a space is any space and ~ is an optional one.
+// Pattern compiles a regular expression for SQL. It ignores case, a space is any
+// space, and ~ is an optional one. <name>, <string> and <strings>, a list, are
+// each a group that keeps its quotes; see [Unquote].
 func Pattern(pattern string) *regexp.Regexp {
 	return regexp.MustCompile(`(?is)` + pieces.Replace(pattern))
 }
@@ -27,7 +28,8 @@ type Statement[S any] struct {
 	run     func(server S, args []string) (engines.Rows, error)
 }
 
-// Query returns a statement. run gets the pattern's groups, and must not change them.
+// Query returns the statement whose whole text matches a [Pattern]. run gets
+// the pattern's groups, and must not change them.
 func Query[S any](pattern string, run func(S, []string) (engines.Rows, error)) Statement[S] {
 	return Statement[S]{Pattern(`^~(?:` + pattern + `)~;?~$`), run}
 }

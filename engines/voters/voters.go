@@ -1,4 +1,7 @@
-// Package voters counts what is left of a quorum, for the admin drivers.
+// Package voters counts what is left of a quorum, so that an [engines.Admin] can
+// tell whether a member may stop or leave. It ships to production, and judges
+// only by what an operator can see: the pods of an [engines.Site], and the
+// voting members as the database lists them. Its errors read as the reason for a wait.
 package voters
 
 import (

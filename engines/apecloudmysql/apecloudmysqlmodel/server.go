@@ -44,12 +44,13 @@ type deployment struct {
 // A server is the process of one container.
 type server struct {
 	*deployment
-	container    engines.Container
+	simulate.Peer
 	pod, address string
 	data         *data // nil until it is up
 	parameters   map[string]string
-	catchingUp   bool
 }
+
+func (s *server) Position() int { return s.data.index }
 
 // data is what a server keeps on its disk.
 type data struct {
@@ -74,7 +75,7 @@ func (s *simulation) Launch(c engines.Container) engines.Process {
 		d = &deployment{World: s.world, namespace: pod.Namespace, name: name, service: name + "-" + pod.Labels[model.LabelComponent], servers: map[string]*server{}}
 		s.deployments = append(s.deployments, d)
 	}
-	srv := &server{deployment: d, container: c, pod: pod.Name, address: address, parameters: simulate.Parameters(c, "/etc/mysql/conf.d/my.cnf")}
+	srv := &server{deployment: d, Peer: simulate.Peer{Container: c}, pod: pod.Name, address: address, parameters: simulate.Parameters(c, "/etc/mysql/conf.d/my.cnf")}
 	c.After(simulate.Between(d, 4*time.Second, 10*time.Second), func() {
 		srv.start(c.Disk(cmp.Or(options["datadir"], "/var/lib/mysql")), options["cluster-learner-node"] == "ON")
 	})
@@ -88,31 +89,30 @@ func (s *simulation) find(namespace, name string) *deployment {
 func (s *simulation) Review() {
 	for _, d := range s.deployments {
 		for _, g := range d.groups {
-			g.review()
+			g.quorum.Review()
 		}
 	}
 }
 
 func (s *server) start(disk *engines.Disk, learner bool) {
 	if s.data, _ = disk.State.(*data); s.data == nil {
-		s.data = &data{pod: s.pod, password: s.container.Getenv("MYSQL_ROOT_PASSWORD"), learner: learner}
+		s.data = &data{pod: s.pod, password: s.Container.Getenv("MYSQL_ROOT_PASSWORD"), learner: learner}
 		if disk.State = s.data; !learner {
-			s.data.group = &group{deployment: s.deployment, id: len(s.groups) + 1, peers: []*peer{{address: s.address, id: 1}}, lastID: 1}
-			s.groups = append(s.groups, s.data.group)
+			s.data.group = s.found()
 		}
 	}
 	if !slices.Contains(s.disks, disk) {
 		s.disks = append(s.disks, disk)
 	}
 	s.servers[s.address] = s
-	s.container.Changed()
+	s.Container.Changed()
 	s.review("started")
 }
 
 func (s *server) review(what string) {
 	s.Changed(s.pod, what)
 	for _, g := range s.groups {
-		g.review()
+		g.quorum.Review()
 	}
 }
 
@@ -125,7 +125,7 @@ func (s *server) Exec(command []string, done func(string, error)) {
 }
 
 func (s *server) Terminate() {
-	s.container.After(simulate.Between(s, time.Second, 3*time.Second), func() { s.container.Exit(0, "") })
+	s.Container.After(simulate.Between(s, time.Second, 3*time.Second), func() { s.Container.Exit(0, "") })
 }
 
 func (s *server) Exited() {
@@ -134,12 +134,12 @@ func (s *server) Exited() {
 	}
 	delete(s.servers, s.address)
 	if s.leads() {
-		s.data.group.depose()
+		s.data.group.quorum.Depose()
 	}
 	s.review("exited")
 }
 
-func (s *server) leads() bool { return s.data.group != nil && s.data.group.leader == s }
+func (s *server) leads() bool { return s.data.group != nil && s.data.group.quorum.Leader() == s }
 
 // role is the server's own opinion. One that was dropped goes on as the learner that it last was.
 func (s *server) role() string {

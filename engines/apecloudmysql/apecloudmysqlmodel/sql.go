@@ -52,7 +52,7 @@ func (s *server) lead() (*group, error) {
 	switch {
 	case !s.leads():
 		return nil, refuse("%s is not the leader", s.pod)
-	case !s.data.group.working():
+	case !s.data.group.quorum.Working():
 		return nil, engines.ErrNoAnswer
 	}
 	return s.data.group, nil
@@ -61,8 +61,8 @@ func (s *server) lead() (*group, error) {
 func (s *server) local() engines.Rows {
 	id, leader, writable := 0, "", "No"
 	if g := s.data.group; g != nil && g.peerAt(s.address) != nil {
-		if id = g.peerAt(s.address).id; g.leader != nil {
-			leader = g.leader.address
+		if id = g.peerAt(s.address).id; g.quorum.Leader() != nil {
+			leader = g.quorum.Leader().address
 		}
 	}
 	if s.leads() {

@@ -84,12 +84,12 @@ func (s *simulation) Databases() []model.Database {
 func (g *group) members() (sorted []model.Member) {
 	members := map[string]model.Member{}
 	for _, p := range g.peers {
-		members[p.address] = model.Member{Pod: podAt(p.address), Role: strings.ToLower(g.roleOf(p)), Registered: true, Alive: g.server(p) != nil && (g.leader == nil || g.connected(p) != nil)}
+		members[p.address] = model.Member{Pod: podAt(p.address), Role: strings.ToLower(g.roleOf(p)), Registered: true, Alive: g.server(p) != nil && (g.quorum.Leader() == nil || g.connected(p) != nil)}
 	}
 	for address, s := range g.servers {
 		m := members[address]
-		m.Pod, m.Role, m.Running, m.Writable = s.pod, strings.ToLower(s.role()), true, s.leads() && s.data.group.working()
-		m.Version, m.Parameters = simulate.Version(s.container), s.parameters
+		m.Pod, m.Role, m.Running, m.Writable = s.pod, strings.ToLower(s.role()), true, s.leads() && s.data.group.quorum.Working()
+		m.Version, m.Parameters = simulate.Version(s.Container), s.parameters
 		if s.data.group != nil {
 			m.ClusterID = strconv.Itoa(s.data.group.id)
 		}
@@ -102,7 +102,7 @@ func (g *group) members() (sorted []model.Member) {
 }
 
 func (g *group) log() model.Group {
-	up, need := g.quorum()
+	up, need := g.quorum.Up()
 	log := model.Group{Name: "the consensus log", Quorum: need, Lost: g.rows > 0 && !g.onSomeDisk(g.rows)}
 	for _, p := range g.peers {
 		if !p.learner {

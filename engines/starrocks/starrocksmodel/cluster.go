@@ -58,6 +58,7 @@ func (f *frontendEntry) votes() bool { return !f.observer && f.joined && !f.unst
 func (fe *frontend) found() *cluster {
 	c := &cluster{deployment: fe.deployment, id: 1 + fe.Rand().IntN(1<<31-1), lastID: 10000, sharedData: fe.parameters["run_mode"] == "shared_data"}
 	c.frontends = []*frontendEntry{{membership: newMembership(fe.address, editLogPort, false), joined: true}}
+	c.quorum, c.heartbeats = c.newQuorum(), c.newHeartbeats()
 	c.statisticsDue = time.Now().Add(statisticsDelay)
 	fe.clusters = append(fe.clusters, c)
 	return c
@@ -74,10 +75,10 @@ func (c *cluster) setPassword(password string) {
 
 // reaches reports whether a node is on the leader's side of any partition.
 func (c *cluster) reaches(n *node) bool {
-	if c.leader == nil {
+	if c.quorum.Leader() == nil {
 		return n.container.Side() == ""
 	}
-	return n.container.Side() == c.leader.container.Side()
+	return c.quorum.Reaches(n.container)
 }
 
 func (c *cluster) nextID() int {
@@ -128,7 +129,7 @@ func (c *cluster) dropFrontend(host string, port int, observer bool) error {
 	switch {
 	case f == nil || f.port != port:
 		return refuse("frontend does not exist[%s:%d]", host, port)
-	case c.process(f) == c.leader:
+	case c.process(f) == c.quorum.Leader():
 		return refuse("can not drop current master node.")
 	case f.observer != observer:
 		return refuse("%s does not exist[%s:%d]", role(observer), host, port)

@@ -13,13 +13,13 @@ import (
 // A frontend is the process of one FE container.
 type frontend struct {
 	node
+	simulate.Peer
 	disk *engines.Disk
 	// meta is set once it has opened its journal, and takes part in the group.
 	meta *meta
 	// ready means that its ports are open. They stay open whatever happens next.
-	ready      bool
-	catchingUp bool
-	onReady    func() // a hook that waits for that
+	ready   bool
+	onReady func() // a hook that waits for that
 }
 
 // meta is what a frontend keeps on its disk.
@@ -30,8 +30,10 @@ type meta struct {
 	view     []membership // the frontends, as of that record
 }
 
+func (fe *frontend) Position() int { return fe.meta.position }
+
 func launchFrontend(n node, script func(*frontend)) *frontend {
-	fe := &frontend{node: n, disk: n.container.Disk("/opt/starrocks/fe/meta")}
+	fe := &frontend{node: n, Peer: simulate.Peer{Container: n.container}, disk: n.container.Disk("/opt/starrocks/fe/meta")}
 	fe.begin(func() { script(fe) })
 	return fe
 }
@@ -47,7 +49,7 @@ func (fe *frontend) entrypoint() {
 		case c != nil:
 			_ = c.addFrontend(fe.address, editLogPort, false) // the script ignores errors too
 			if c.frontendAt(fe.address) != nil {
-				fe.boot(c.leader.address)
+				fe.boot(c.quorum.Leader().address)
 				return true
 			}
 		case waited >= 30*time.Second && strings.HasSuffix(fe.pod, "-0"):
@@ -119,7 +121,7 @@ func (fe *frontend) Exited() {
 		return
 	}
 	delete(fe.frontends, fe.address)
-	if c := fe.meta.cluster; c.leader == fe {
+	if c := fe.meta.cluster; c.quorum.Leader() == fe {
 		c.depose()
 	}
 	fe.Changed(fe.pod, "exited")
@@ -171,7 +173,7 @@ func (fe *frontend) forward() (*cluster, error) {
 	case fe.meta == nil:
 	case fe.meta.cluster.frontendNamed(fe.meta.name) == nil:
 		return nil, refuse("Internal error processing forward")
-	case fe.meta.cluster.working() && fe.meta.cluster.reaches(&fe.node):
+	case fe.meta.cluster.quorum.Working() && fe.meta.cluster.reaches(&fe.node):
 		return fe.meta.cluster, nil
 	}
 	return nil, engines.ErrNoAnswer

@@ -17,13 +17,19 @@ const (
 
 // daemons are the leader's periodic jobs.
 type daemons struct {
-	heartbeats, checker, reaper, statistics simulate.Alarm
-	statisticsDue                           time.Time
+	heartbeats                  simulate.Heartbeats
+	checker, reaper, statistics simulate.Alarm
+	statisticsDue               time.Time
+}
+
+// newHeartbeats follows ComputeNode.handleHbResponse: one answer revives a node, and the fourth miss in a row kills it.
+func (c *cluster) newHeartbeats() simulate.Heartbeats {
+	return simulate.Heartbeats{World: c.World, Period: heartbeatPeriod, Retries: heartbeatRetries, Round: c.asLeader(c.heartbeat)}
 }
 
 // wakeDaemons gives each a round. It goes on for as long as it finds work.
 func (c *cluster) wakeDaemons() {
-	c.heartbeats.AtTick(c, heartbeatPeriod, c.asLeader(c.heartbeat))
+	c.heartbeats.Wake()
 	if !c.sharedData {
 		c.checker.AtTick(c, checkerPeriod, c.asLeader(c.checkTablets))
 		c.reaper.AtTick(c, reaperPeriod, c.asLeader(c.dropDrained))
@@ -36,7 +42,7 @@ func (c *cluster) wakeDaemons() {
 // asLeader skips a round that finds no working leader. The next leader wakes them all.
 func (c *cluster) asLeader(round func()) func() {
 	return func() {
-		if c.working() {
+		if c.quorum.Working() {
 			round()
 		}
 	}
@@ -44,53 +50,43 @@ func (c *cluster) asLeader(round func()) func() {
 
 // liveness is what heartbeats have shown of a node.
 type liveness struct {
-	alive     bool
-	misses    int
+	simulate.Liveness
 	problem   string
 	seenAt    time.Time // zero until the first answer
 	startedAt time.Time
 	version   string
 }
 
-// record follows ComputeNode.handleHbResponse: one answer revives a node, and
-// the fourth miss in a row kills it. It reports whether that happened.
-func (l *liveness) record(answered *node, problem string) (changed bool) {
-	was := l.alive
+// record notes an answer or the lack of one, and reports whether that changed Alive.
+func (c *cluster) record(l *liveness, answered *node, problem string) (changed bool) {
+	changed = c.heartbeats.Record(&l.Liveness, answered != nil)
 	if answered != nil {
-		*l = liveness{alive: true, seenAt: time.Now(), startedAt: answered.startedAt, version: simulate.Version(answered.container)}
-	} else if l.misses++; l.misses > heartbeatRetries || !l.alive {
-		l.alive, l.problem = false, problem
+		l.problem, l.seenAt, l.startedAt, l.version = "", time.Now(), answered.startedAt, simulate.Version(answered.container)
+	} else if !l.Alive {
+		l.problem = problem
 	}
-	return l.alive != was
+	return changed
 }
-
-func (l *liveness) doubted() bool { return l.alive && l.misses > 0 }
 
 // heartbeat is one round of HeartbeatMgr.
 func (c *cluster) heartbeat() {
-	again := false
 	for _, f := range c.frontends {
-		if f.record(c.probeFrontend(f)) {
-			f.unstable = f.unstable && !f.alive
-			c.commit(c.podAt(f.host), "Alive="+strconv.FormatBool(f.alive))
+		if answered, problem := c.probeFrontend(f); c.record(&f.liveness, answered, problem) {
+			f.unstable = f.unstable && !f.Alive
+			c.commit(c.podAt(f.host), "Alive="+strconv.FormatBool(f.Alive))
 		}
-		again = again || f.doubted()
 	}
 	for _, b := range c.backends {
-		if b.record(c.probeBackend(b)) {
-			if b.tolerance.Cancel(); !b.alive && !b.compute {
-				b.tolerance.Set(c, downTolerance, c.review)
+		if answered, problem := c.probeBackend(b); c.record(&b.liveness, answered, problem) {
+			if b.tolerance.Cancel(); !b.Alive && !b.compute {
+				b.tolerance.Set(c, downTolerance, c.quorum.Review)
 			}
-			c.commit(c.podAt(b.host), "Alive="+strconv.FormatBool(b.alive))
+			c.commit(c.podAt(b.host), "Alive="+strconv.FormatBool(b.Alive))
 		}
 		if be := c.serving(b); be != nil && be != b.contacted && !b.compute {
 			b.contacted = be
 			c.report(b)
 		}
-		again = again || b.doubted()
-	}
-	if again {
-		c.heartbeats.AtTick(c, heartbeatPeriod, c.asLeader(c.heartbeat))
 	}
 }
 

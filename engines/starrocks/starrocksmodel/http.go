@@ -15,7 +15,7 @@ func (fe *frontend) Respond(port int, request *http.Request) (int, string, error
 			if be.compute {
 				continue
 			}
-			if total++; be.alive {
+			if total++; be.Alive {
 				online++
 			}
 		}

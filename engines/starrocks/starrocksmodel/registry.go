@@ -29,7 +29,7 @@ type backendEntry struct {
 	tolerance simulate.Alarm
 }
 
-func (b *backendEntry) available() bool { return b.alive && !b.decommissioned && !b.compute }
+func (b *backendEntry) available() bool { return b.Alive && !b.decommissioned && !b.compute }
 
 // serving returns the running backend behind an entry, or nil.
 func (c *cluster) serving(b *backendEntry) *backend {
@@ -103,7 +103,7 @@ func (c *cluster) dropComputeNodes(endpoints []endpoint) error {
 
 // drop leaves the backend's replicas in the metadata, for repair to remove.
 func (c *cluster) drop(b *backendEntry) {
-	b.dropped, b.alive = true, false
+	b.dropped, b.Alive = true, false
 	b.tolerance.Cancel()
 	c.backends = slices.DeleteFunc(c.backends, func(other *backendEntry) bool { return other == b })
 	c.commit(c.podAt(b.host), "dropped")

@@ -24,7 +24,7 @@ type repair struct {
 // lost follows LocalTablet.getHealthStatus: a replica on a dead backend counts
 // as healthy for as long as that is tolerated.
 func (r *replica) lost() bool {
-	return r.bad || r.backend.dropped || !r.backend.alive && !r.backend.tolerance.IsSet()
+	return r.bad || r.backend.dropped || !r.backend.Alive && !r.backend.tolerance.IsSet()
 }
 
 // stable counts the replicas that are current and staying.
@@ -66,7 +66,7 @@ func (s *scheduler) check(t *tablet) bool {
 	live := count(t.replicas, func(r *replica) bool { return !r.lost() })
 	stable := t.stable()
 	behind := simulate.First(t.replicas, func(r *replica) bool {
-		return !r.lost() && r.version < t.version && r.backend.alive && s.serving(r.backend) != nil
+		return !r.lost() && r.version < t.version && r.backend.Alive && s.serving(r.backend) != nil
 	})
 	switch {
 	case t.cloning:
@@ -128,7 +128,7 @@ func (s *scheduler) delete(t *tablet, r *replica) {
 }
 
 func (c *cluster) hasSource(t *tablet) bool {
-	return slices.ContainsFunc(t.replicas, func(r *replica) bool { return r.backend.alive && c.holds(t, r) })
+	return slices.ContainsFunc(t.replicas, func(r *replica) bool { return r.backend.Alive && c.holds(t, r) })
 }
 
 // clone copies a tablet to a backend, and then deletes the replica that it replaces, if any.
@@ -139,7 +139,7 @@ func (s *scheduler) clone(t *tablet, to *backendEntry, replaces *replica) {
 	}
 	target := s.serving(to)
 	s.After(simulate.Between(s, 2*time.Second, 8*time.Second)+target.container.Lag(), func() {
-		if t.cloning = false; !s.working() || !s.hasSource(t) || s.serving(to) != target {
+		if t.cloning = false; !s.quorum.Working() || !s.hasSource(t) || s.serving(to) != target {
 			return
 		}
 		if s.place(t, to); slices.Contains(t.replicas, replaces) {
@@ -193,7 +193,7 @@ func (c *cluster) report(b *backendEntry) {
 				r.unlisted++
 				b.nextReport.Set(c, reportPeriod, func() {
 					b.contacted = nil // so that the next heartbeat takes a report
-					c.review()
+					c.quorum.Review()
 				})
 			}
 		}

@@ -21,7 +21,7 @@ func (c *cluster) scan(t *table) (rows int, err error) {
 
 // checkCompute follows DefaultWorkerProvider. With shared data, any compute node can serve any tablet.
 func (c *cluster) checkCompute() error {
-	if c.sharedData && !slices.ContainsFunc(c.backends, func(b *backendEntry) bool { return b.alive && c.serving(b) != nil }) {
+	if c.sharedData && !slices.ContainsFunc(c.backends, func(b *backendEntry) bool { return b.Alive && c.serving(b) != nil }) {
 		return refuse("Compute node not found. Check if any compute node is down.compute node: %s", c.describeBackends())
 	}
 	return nil
@@ -37,7 +37,7 @@ func (c *cluster) checkReplicas(t *table) error {
 	if lacking((*tablet).queryable) != nil { // OlapScanNode
 		return refuse("Build Exec OlapScanNode fail, scan info is invalid")
 	}
-	if lacking(func(t *tablet, r *replica) bool { return t.queryable(r) && r.backend.alive }) != nil { // NormalBackendSelector
+	if lacking(func(t *tablet, r *replica) bool { return t.queryable(r) && r.backend.Alive }) != nil { // NormalBackendSelector
 		return refuse("Backend node not found. Check if any backend node is down.backend: %s", c.describeBackends())
 	}
 	// The leader has yet to learn that a backend died or was wiped. These words are ours.
@@ -50,7 +50,7 @@ func (c *cluster) checkReplicas(t *table) error {
 func (c *cluster) describeBackends() string {
 	var text strings.Builder
 	for _, b := range c.backends {
-		fmt.Fprintf(&text, "[%s alive: %t inBlacklist: false] ", b.host, b.alive)
+		fmt.Fprintf(&text, "[%s alive: %t inBlacklist: false] ", b.host, b.Alive)
 	}
 	return text.String()
 }

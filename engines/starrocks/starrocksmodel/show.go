@@ -40,7 +40,7 @@ func timestamp(t time.Time) string {
 
 // lastHeartbeat fills in the rounds that were skipped because they would change nothing.
 func (l *liveness) lastHeartbeat() string {
-	if l.alive && l.misses == 0 {
+	if l.Alive && !l.Doubted() {
 		return timestamp(time.Now().Truncate(heartbeatPeriod))
 	}
 	return timestamp(l.seenAt)
@@ -55,7 +55,7 @@ func (l *liveness) seen(value, placeholder string) string {
 }
 
 func showFrontends(_ *frontend, c *cluster, args []string) (engines.Rows, error) {
-	return showOwnFrontends(c.leader, c, args)
+	return showOwnFrontends(c.quorum.Leader(), c, args)
 }
 
 // showOwnFrontends follows FrontendsProcNode: the answering frontend is always alive.
@@ -63,14 +63,14 @@ func showOwnFrontends(self *frontend, c *cluster, _ []string) (engines.Rows, err
 	rows := engines.Rows{Columns: frontendColumns}
 	for _, m := range self.meta.view {
 		f := cmp.Or(c.frontendNamed(m.name), &frontendEntry{membership: m, joined: true})
-		shown, alive, position, started := role(f.observer), f.alive || f.name == self.meta.name, 0, "NULL"
+		shown, alive, position, started := role(f.observer), f.Alive || f.name == self.meta.name, 0, "NULL"
 		if fe := c.process(f); fe != nil {
 			position = fe.meta.position
-			if fe == c.leader && c.frontendNamed(self.meta.name) != nil {
+			if fe == c.quorum.Leader() && c.frontendNamed(self.meta.name) != nil {
 				shown = "LEADER"
 			}
 		}
-		if f.alive {
+		if f.Alive {
 			started = timestamp(f.startedAt)
 		}
 		rows.Values = append(rows.Values, []string{
@@ -91,7 +91,7 @@ func showBackends(_ *frontend, c *cluster, args []string) (engines.Rows, error) 
 	for _, b := range c.backends {
 		row := append(make([]string, 0, len(rows.Columns)),
 			itoa(b.id), b.host, itoa(b.port), b.seen(itoa(bePort), "-1"), b.seen(itoa(beHTTPPort), "-1"), b.seen(itoa(brpcPort), "-1"),
-			timestamp(b.startedAt), b.lastHeartbeat(), btoa(b.alive), btoa(b.decommissioned), "false")
+			timestamp(b.startedAt), b.lastHeartbeat(), btoa(b.Alive), btoa(b.decommissioned), "false")
 		switch {
 		case b.compute != compute:
 		case compute:
@@ -109,7 +109,7 @@ func showBackends(_ *frontend, c *cluster, args []string) (engines.Rows, error) 
 func selectStored(_ *frontend, c *cluster, _ []string) (engines.Rows, error) {
 	rows := engines.Rows{Columns: []string{"BE_ID", "TABLET_ID"}}
 	for _, b := range c.backends {
-		if be := c.serving(b); be != nil && b.alive {
+		if be := c.serving(b); be != nil && b.Alive {
 			for _, id := range slices.Sorted(maps.Keys(be.storage().versions)) {
 				rows.Values = append(rows.Values, []string{itoa(b.id), itoa(id)})
 			}

@@ -118,6 +118,6 @@ func (d *deployment) podAt(address string) string {
 // review has every cluster react to a process that came or went.
 func (d *deployment) review() {
 	for _, c := range d.clusters {
-		c.review()
+		c.quorum.Review()
 	}
 }

@@ -146,7 +146,7 @@ func (c *cluster) insert(t *table, keys []int) error {
 		return err
 	}
 	for i, tablet := range t.tablets {
-		if rows[i] > 0 && !c.sharedData && count(tablet.replicas, func(r *replica) bool { return r.backend.alive && c.holds(tablet, r) }) < voters.Majority(t.copies) {
+		if rows[i] > 0 && !c.sharedData && count(tablet.replicas, func(r *replica) bool { return r.backend.Alive && c.holds(tablet, r) }) < voters.Majority(t.copies) {
 			return refuse("Tablet lost replicas. Check if any backend is down or not. tablet_id: %d, replicas: %s", tablet.id, tablet.describeReplicas())
 		}
 	}
@@ -154,7 +154,7 @@ func (c *cluster) insert(t *table, keys []int) error {
 		if rows[i] == 0 {
 			continue
 		}
-		written := slices.DeleteFunc(slices.Clone(tablet.replicas), func(r *replica) bool { return !r.backend.alive || !c.holds(tablet, r) })
+		written := slices.DeleteFunc(slices.Clone(tablet.replicas), func(r *replica) bool { return !r.backend.Alive || !c.holds(tablet, r) })
 		lags := func(r *replica) bool { return c.serving(r.backend).container.Lag() > 0 }
 		if len(written)-count(written, lags) >= voters.Majority(t.copies) {
 			written = slices.DeleteFunc(written, lags)

@@ -39,16 +39,16 @@ func (d *deployment) original() *cluster {
 func (c *cluster) members() []model.Member {
 	members := map[string]model.Member{}
 	for _, f := range c.frontends {
-		members[f.host] = model.Member{Pod: c.podAt(f.host), Role: f.role(), Registered: true, Alive: f.alive || c.leader != nil && c.process(f) == c.leader}
+		members[f.host] = model.Member{Pod: c.podAt(f.host), Role: f.role(), Registered: true, Alive: f.Alive || c.quorum.Leader() != nil && c.process(f) == c.quorum.Leader()}
 	}
 	for _, b := range c.backends {
-		members[b.host] = model.Member{Pod: c.podAt(b.host), Role: backendRole(b.compute), Registered: true, Alive: b.alive, Draining: b.decommissioned, Shards: b.replicas}
+		members[b.host] = model.Member{Pod: c.podAt(b.host), Role: backendRole(b.compute), Registered: true, Alive: b.Alive, Draining: b.decommissioned, Shards: b.replicas}
 	}
 	for address, fe := range c.deployment.frontends {
 		m, own := members[address], fe.meta.cluster
 		m.Pod, m.Running, m.ClusterID, m.Version, m.Parameters = fe.pod, true, strconv.Itoa(own.id), simulate.Version(fe.container), fe.parameters
-		if own.leader == fe {
-			m.Role, m.Writable = "leader", own.working()
+		if own.quorum.Leader() == fe {
+			m.Role, m.Writable = "leader", own.quorum.Working()
 		} else if !m.Registered {
 			m.Role = "follower"
 		}
@@ -92,7 +92,7 @@ func skew(members []model.Member) string {
 func (f *frontendEntry) role() string { return strings.ToLower(role(f.observer)) }
 
 func (c *cluster) journalGroup() model.Group {
-	up, need := c.quorum()
+	up, need := c.quorum.Up()
 	journal := model.Group{Name: "the frontends' journal", Quorum: need, Lost: true}
 	for _, f := range c.frontends {
 		if f.votes() {
