@@ -1,0 +1,62 @@
+package ownengine_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/driftsim/driftsim/engines"
+	"github.com/driftsim/driftsim/examples/ownengine"
+	"github.com/driftsim/driftsim/props"
+	"github.com/driftsim/driftsim/sim"
+)
+
+func scenario(naive bool) props.Scenario {
+	labels := map[string]string{"app": "store"}
+	return props.Scenario{
+		World: sim.Config{Engines: []engines.Model{ownengine.New}, Operator: func(mgr ctrl.Manager) error {
+			return (&ownengine.Operator{Client: mgr.GetClient(), Transport: sim.Transport(mgr), Naive: naive}).SetupWithManager(mgr)
+		}},
+		Objects: []client.Object{&corev1.Service{
+			ObjectMeta: metav1.ObjectMeta{Namespace: "default", Name: "store"},
+			Spec:       corev1.ServiceSpec{ClusterIP: corev1.ClusterIPNone, Selector: labels},
+		}},
+		Resource: &appsv1.StatefulSet{
+			ObjectMeta: metav1.ObjectMeta{Name: "store", Annotations: map[string]string{"members": "3"}},
+			Spec: appsv1.StatefulSetSpec{
+				ServiceName: "store", Selector: &metav1.LabelSelector{MatchLabels: labels}, PodManagementPolicy: appsv1.ParallelPodManagement,
+				Template: corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: labels}, Spec: corev1.PodSpec{Containers: []corev1.Container{{
+					Name: "store", Image: "store:1", Command: []string{"store"}, VolumeMounts: []corev1.VolumeMount{{Name: "data", MountPath: "/data"}},
+				}}}},
+				VolumeClaimTemplates: []corev1.PersistentVolumeClaim{{ObjectMeta: metav1.ObjectMeta{Name: "data"}, Spec: corev1.PersistentVolumeClaimSpec{
+					AccessModes: []corev1.PersistentVolumeAccessMode{corev1.ReadWriteOnce},
+					Resources:   corev1.VolumeResourceRequirements{Requests: corev1.ResourceList{corev1.ResourceStorage: resource.MustParse("1Gi")}},
+				}}},
+			},
+		},
+		Actions: []props.Action{props.Set("metadata.annotations.members", "3", "4", "5")},
+	}
+}
+
+func TestSoundOperatorPasses(t *testing.T) { props.Check(t, scenario(false)) }
+
+func TestNaiveScaleInIsFound(t *testing.T) {
+	summary, err := props.Hunt(scenario(true), 1, 50)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if report := fmt.Sprint(summary.Finding); !strings.Contains(report, "is gone from Kubernetes but still registered in the store") {
+		t.Fatalf("the search missed the stale member, and found: %s", report)
+	}
+	t.Log(summary.Finding)
+	if result, err := props.Run(scenario(false), summary.Finding.Plan); err != nil || !result.Passed() {
+		t.Fatalf("the sound operator fails the same plan: %v\n%v", err, result)
+	}
+}
