@@ -230,3 +230,24 @@ func TestDiskFollowsItsClaim(t *testing.T) {
 		equal(b, "new claim", starts(replace(newClaim("data"))), "a 1")
 	})
 }
+
+func TestExecProbeFollowsAHang(t *testing.T) {
+	// The hang ends while the probe's command runs, and after it has timed out.
+	for _, lasts := range []time.Duration{5 * time.Second, time.Minute} {
+		inWorld(t, sim.Config{}, func(b bench) {
+			pod := newPod("a")
+			pod.Spec.Containers[0].ReadinessProbe = &corev1.Probe{
+				ProbeHandler:  corev1.ProbeHandler{Exec: &corev1.ExecAction{Command: []string{"true"}}},
+				PeriodSeconds: 1, TimeoutSeconds: 10, FailureThreshold: 1,
+			}
+			b.create(pod)
+			b.settle()
+			b.must(b.Inject(sim.Hang(key("a")), lasts))
+			if !b.Await(time.Minute, func() bool { return !b.Snapshot().Pods[0].Up() }) {
+				t.Errorf("the pod stayed ready through a hang of %v", lasts)
+			}
+			b.settle()
+			equal(t, fmt.Sprint("ready after a hang of ", lasts), b.Snapshot().Pods[0].Up(), true)
+		})
+	}
+}

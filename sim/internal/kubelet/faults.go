@@ -36,14 +36,20 @@ type trouble struct {
 
 // Afflict gives a pod a trouble, until heal is called.
 func (k *Kubelet) Afflict(pod client.ObjectKey, t Trouble) (heal func()) {
+	changed := func() {
+		for _, r := range k.running(pod) {
+			r.wakeCommands()
+		}
+		k.review()
+	}
 	k.troubles[trouble{t, pod}]++
-	k.review()
+	changed()
 	return func() {
 		if k.troubles[trouble{t, pod}]--; k.troubles[trouble{t, pod}] == 0 {
 			delete(k.troubles, trouble{t, pod})
 		}
 		k.unblock()
-		k.review()
+		changed()
 	}
 }
 

@@ -16,6 +16,7 @@ type probe struct {
 	spec    *corev1.Probe
 	verdict func(ok bool) // called when a threshold is reached
 	armed   bool
+	stale   bool // something changed while its command ran
 	ended   bool
 	ok      bool
 	streak  int32
@@ -69,9 +70,19 @@ func (r *run) Changed() {
 	}
 }
 
+// wakeCommands wakes the probes that run a command, which are those that a hang affects.
+func (r *run) wakeCommands() {
+	for _, p := range r.probes {
+		if p.spec.Exec != nil {
+			p.arm(0)
+		}
+	}
+}
+
 // arm schedules the first tick that is at least so far away.
 func (p *probe) arm(atLeast time.Duration) {
 	if p.armed || p.ended {
+		p.stale = true
 		return
 	}
 	p.armed = true
@@ -80,6 +91,7 @@ func (p *probe) arm(atLeast time.Duration) {
 	now := p.run.container.worker.Loop.Now()
 	ticks := (max(now+atLeast-first, 0) + period - 1) / period
 	p.run.After(first+ticks*period-now, func() {
+		p.stale = false
 		p.run.check(p.spec.ProbeHandler, time.Duration(p.spec.TimeoutSeconds)*time.Second, p.record)
 	})
 }
@@ -93,10 +105,11 @@ func (p *probe) record(err error) {
 		threshold = p.spec.FailureThreshold
 		p.run.container.worker.event(corev1.EventTypeWarning, "Unhealthy", p.kind+" probe failed: "+err.Error())
 	}
-	if p.streak < threshold {
-		p.arm(1)
-	} else if p.streak == threshold {
+	if p.streak == threshold {
 		p.verdict(p.ok)
+	}
+	if p.streak < threshold || p.stale {
+		p.arm(1)
 	}
 }
 
