@@ -34,7 +34,7 @@ func (t *tablet) stable() int {
 
 // checkTablets is one round of TabletChecker and TabletScheduler.
 func (c *cluster) checkTablets() {
-	s := &scheduler{cluster: c, load: map[*backendEntry]int{}}
+	s := &scheduler{cluster: c, load: map[*backendEntry]int{}, clones: map[time.Duration][]func(){}}
 	for _, b := range c.availableBackends() {
 		if c.serving(b) != nil {
 			s.targets, s.load[b] = append(s.targets, b), b.replicas
@@ -55,7 +55,8 @@ func (c *cluster) checkTablets() {
 type scheduler struct {
 	*cluster
 	targets []*backendEntry
-	load    map[*backendEntry]int // replicas, counting the clones begun
+	load    map[*backendEntry]int      // replicas, counting the clones begun
+	clones  map[time.Duration][]func() // how each ends, by how long it takes
 }
 
 func (s *scheduler) lighter(a, b *backendEntry) int { return cmp.Compare(s.load[a], s.load[b]) }
@@ -138,7 +139,7 @@ func (s *scheduler) clone(t *tablet, to *backendEntry, replaces *replica) {
 		s.load[to]++
 	}
 	target := s.serving(to)
-	s.After(simulate.Between(s, 2*time.Second, 8*time.Second)+target.container.Lag(), func() {
+	s.finishAfter(simulate.Between(s, 2*time.Second, 8*time.Second)+target.container.Lag(), func() {
 		if t.cloning = false; !s.quorum.Working() || !s.hasSource(t) || s.serving(to) != target {
 			return
 		}
@@ -147,6 +148,18 @@ func (s *scheduler) clone(t *tablet, to *backendEntry, replaces *replica) {
 		}
 		s.commit(s.podAt(to.host), "cloned "+t.name)
 	})
+}
+
+// finishAfter makes one event of the clones that end in the same second. Each event is judged, and there may be thousands.
+func (s *scheduler) finishAfter(d time.Duration, finish func()) {
+	if d = d.Round(time.Second); s.clones[d] == nil {
+		s.After(d, func() {
+			for _, finish := range s.clones[d] {
+				finish()
+			}
+		})
+	}
+	s.clones[d] = append(s.clones[d], finish)
 }
 
 // balance stands for DiskAndTabletLoadReBalancer. It evens out replica counts to within 10 %.
