@@ -30,11 +30,11 @@ import (
 
 func worldRows() []row {
 	return []row{
-		{work: work{"Start and stop a world with an operator", startWorld}},
+		{work: work{"Start and stop a world with an operator", startWorld}, baseline: startEnvtest, faster: 1000},
 		{work: reconciles("A hosted reconcile: Get, status update", 0, true), baseline: updatePod.stock(1), faster: 75},
 		{work: reconciles("That reconcile after 100,000", 100_000, true), baseline: updatePod.stock(1), faster: 75},
 		{work: reconciles("That reconcile with no CRD schema", 0, false), baseline: updatePod.stock(1), faster: 75},
-		{work: rolls(3, 6)},
+		{work: rolls(3, 6), baseline: rollForReal, faster: 500},
 	}
 }
 
