@@ -53,11 +53,12 @@ func (p *pass) retire(ctx context.Context, c *component) error {
 	return nil
 }
 
-// next returns the candidate to take down first: one that has begun, then one
-// that is down anyway, the leader last, and otherwise the highest ordinal.
+// next returns the candidate to take down first: one that is well under way, then one that is down
+// anyway and may be what holds up the rest, then one that has begun, the leader last, and otherwise the highest ordinal.
 func (c *component) next(candidate func(*instance) bool) (best *instance) {
 	rank := func(in *instance) int {
-		return slices.Index([]bool{in.leaving(), !in.ready(), !in.leads(), true}, true)
+		underWay := in.leaving() && (!in.ready() || in.member.Draining)
+		return slices.Index([]bool{underWay, !in.ready(), in.leaving(), !in.leads(), true}, true)
 	}
 	for _, in := range c.instances {
 		if candidate(in) && (best == nil || rank(in) <= rank(best)) {
