@@ -17,6 +17,12 @@ import (
 // MaxReplicas is the most instances that a component may have.
 const MaxReplicas = 10000
 
+const (
+	maxComponents = 128 // as in KubeBlocks
+	maxVolumes    = 32  // of a component
+	maxErrors     = 10  // that one refusal lists
+)
+
 // Validate reports what is wrong with c whatever its engine.
 func (c *Cluster) Validate() error {
 	errs := invalid(field.NewPath("metadata", "name"), c.Name, validation.IsDNS1035Label(c.Name))
@@ -30,11 +36,16 @@ func (c *Cluster) Validate() error {
 	if len(c.Spec.Components) == 0 {
 		errs = append(errs, field.Required(spec.Child("components"), "list at least one component"))
 	}
+	if n := len(c.Spec.Components); n > maxComponents {
+		return field.TooMany(spec.Child("components"), n, maxComponents)
+	}
 	for i := range c.Spec.Components {
 		errs = append(errs, c.validateComponent(spec.Child("components").Index(i), &c.Spec.Components[i])...)
 	}
-	return errs.ToAggregate()
+	return firstErrors(errs)
 }
+
+func firstErrors(errs field.ErrorList) error { return errs[:min(len(errs), maxErrors)].ToAggregate() }
 
 func (c *Cluster) validateComponent(path *field.Path, comp *ComponentSpec) field.ErrorList {
 	errs := invalid(path.Child("name"), comp.Name, validation.IsDNS1035Label(comp.Name))
@@ -45,6 +56,9 @@ func (c *Cluster) validateComponent(path *field.Path, comp *ComponentSpec) field
 		errs = append(errs, field.Invalid(path.Child("name"), comp.Name, "shorten it or the cluster's name: Service "+service+" would be over 63 characters"))
 	}
 	errs = append(errs, within(path.Child("replicas"), comp.Replicas, 1)...)
+	if n := len(comp.Volumes); n > maxVolumes {
+		return append(errs, field.TooMany(path.Child("volumes"), n, maxVolumes))
+	}
 	for i, v := range comp.Volumes {
 		at := path.Child("volumes").Index(i)
 		errs = append(errs, invalid(at.Child("name"), v.Name, validation.IsDNS1123Label(v.Name))...)
@@ -59,7 +73,7 @@ func (c *Cluster) validateComponent(path *field.Path, comp *ComponentSpec) field
 		}
 	}
 	for i, env := range comp.Env {
-		errs = append(errs, invalid(path.Child("env").Index(i).Child("name"), env.Name, validation.IsRelaxedEnvVarName(env.Name))...)
+		errs = append(errs, validateEnv(path.Child("env").Index(i), env)...)
 	}
 	for i, service := range comp.Services {
 		at := path.Child("services").Index(i)
@@ -73,7 +87,7 @@ func (c *Cluster) validateComponent(path *field.Path, comp *ComponentSpec) field
 	if comp.Version != "" {
 		errs = append(errs, validateVersion(path.Child("version"), comp.Version)...)
 	}
-	return slices.Concat(errs, validateResources(path.Child("resources"), comp.Resources), validateParameters(path.Child("parameters"), comp.Parameters))
+	return slices.Concat(errs, validatePlacement(path, comp), validateResources(path.Child("resources"), comp.Resources), validateParameters(path.Child("parameters"), comp.Parameters))
 }
 
 func (s ServiceSpec) validate(path *field.Path) field.ErrorList {

@@ -3,21 +3,27 @@ package model
 import (
 	"slices"
 
+	apivalidation "k8s.io/apimachinery/pkg/api/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 )
 
 // Validate reports what is wrong with s whatever the state of its Cluster.
 func (s *OpsRequestSpec) Validate() error {
-	var errs field.ErrorList
 	spec := field.NewPath("spec")
 	if types := []OpsType{HorizontalScaling, VerticalScaling, Restart, Stop, Start, RebuildInstance, Switchover, VolumeExpansion, Upgrade, Reconfiguring, Expose}; !slices.Contains(types, s.Type) {
 		return field.ErrorList{field.NotSupported(spec.Child("type"), s.Type, types)}.ToAggregate()
 	}
+	if n := len(s.Components); n > maxComponents {
+		return field.TooMany(spec.Child("components"), n, maxComponents)
+	}
+	errs := slices.Concat(
+		apivalidation.ValidateNonnegativeField(int64(s.TimeoutSeconds), spec.Child("timeoutSeconds")),
+		apivalidation.ValidateNonnegativeField(int64(s.PreconditionDeadlineSeconds), spec.Child("preconditionDeadlineSeconds")))
 	switch {
 	case s.Version != "" && (s.Type != Upgrade || len(s.Components) > 0):
 		errs = append(errs, field.Forbidden(spec.Child("version"), "is for an Upgrade that names no component"))
 	case s.Version != "":
-		errs = validateVersion(spec.Child("version"), s.Version)
+		errs = append(errs, validateVersion(spec.Child("version"), s.Version)...)
 	case len(s.Components) == 0 && s.Type != Stop && s.Type != Start:
 		errs = append(errs, field.Required(spec.Child("components"), "name at least one component"))
 	}
@@ -28,7 +34,7 @@ func (s *OpsRequestSpec) Validate() error {
 		}
 		errs = append(errs, comp.validate(path, s.Type)...)
 	}
-	return errs.ToAggregate()
+	return firstErrors(errs)
 }
 
 func (o *ComponentOps) validate(path *field.Path, typ OpsType) (errs field.ErrorList) {

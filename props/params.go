@@ -14,6 +14,7 @@ import (
 	strictjson "sigs.k8s.io/json"
 
 	"github.com/driftsim/driftsim/model"
+	"github.com/driftsim/driftsim/model/document"
 )
 
 // A param is one kind of argument.
@@ -142,11 +143,11 @@ func quantityParam(usage string, field func(*Step) *string) param {
 }
 
 func parseQuantity(word string) (resource.Quantity, error) {
-	q, err := resource.ParseQuantity(word)
-	if err != nil || q.Sign() <= 0 {
-		return q, errors.New("not a quantity such as 2, 500m or 8Gi")
+	q, err := document.ParseQuantity(word)
+	if err == nil && q.Sign() <= 0 {
+		return q, errors.New("not greater than zero")
 	}
-	return q, nil
+	return q, err
 }
 
 func textParam(usage string, check func(string) error) param {
@@ -157,8 +158,12 @@ func textParam(usage string, check func(string) error) param {
 }
 
 func literal(text string) (spec model.OpsRequestSpec, err error) {
-	unknown, err := strictjson.UnmarshalStrict([]byte(text), &spec)
-	return spec, errors.Join(append(unknown, err)...)
+	var object map[string]any
+	duplicates, err := strictjson.UnmarshalStrict([]byte(text), &object)
+	if err = errors.Join(append(duplicates, err)...); err == nil {
+		err = document.Decode(object, &spec)
+	}
+	return spec, err
 }
 
 func parseWait(word string) (time.Duration, error) {

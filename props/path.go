@@ -11,10 +11,16 @@ import (
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 )
 
+// maxPath bounds how deep an object a step can make.
+const maxPath = 1000
+
 var dottedPath = regexp.MustCompile(`^\w[\w-]*(\.[\w-]+|\[\d+\])*$`)
 
 // parsePath returns the keys and indexes of a dotted path or a JSON pointer.
 func parsePath(path string) ([]string, error) {
+	if len(path) > maxPath {
+		return nil, fmt.Errorf("a path of %d bytes, over the limit of %d", len(path), maxPath)
+	}
 	if dottedPath.MatchString(path) {
 		return strings.FieldsFunc(path, func(r rune) bool { return strings.ContainsRune(".[]", r) }), nil
 	}

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"time"
 
 	"github.com/moby/sys/atomicwriter"
 	yamlv3 "go.yaml.in/yaml/v3"
@@ -19,10 +20,17 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/driftsim/driftsim/model"
+	"github.com/driftsim/driftsim/model/document"
 )
 
 // planFormat is the version of the saved form. Every release must go on reading the older ones.
 const planFormat = 1
+
+// formatKey has the version, and tells a plan from other files.
+const formatKey = "driftsimPlan"
+
+// maxSteps bounds the length of a plan.
+const maxSteps = 1000
 
 // planSuffix ends the name of a saved plan.
 const planSuffix = ".plan.yaml"
@@ -98,19 +106,29 @@ func bare(c *model.Cluster) *model.Cluster {
 
 // ParsePlan reads the saved form.
 func ParsePlan(data []byte) (Plan, error) {
-	var version struct {
-		Format *int `json:"driftsimPlan"`
-	}
-	switch err := yaml.Unmarshal(data, &version); {
-	case err != nil && bytes.Contains(data, []byte("driftsimPlan")):
+	var object map[string]any
+	var documents int
+	err := document.Each(data, func(_ int, next map[string]any) error {
+		if _, isPlan := next[formatKey]; isPlan {
+			object = next
+		}
+		if documents++; documents > 1 && object != nil {
+			return errors.New("a saved plan must be alone in its file")
+		}
+		return nil
+	})
+	switch format, _ := object[formatKey].(int); {
+	case err != nil:
 		return Plan{}, err
-	case err != nil, version.Format == nil:
+	case object == nil:
 		return Plan{}, ErrNotPlan
-	case *version.Format != planFormat:
-		return Plan{}, fmt.Errorf("driftsimPlan: this release reads format %d, not %d; use a newer driftsim", planFormat, *version.Format)
+	case format > planFormat:
+		return Plan{}, fmt.Errorf("%s: this release reads format %d, not %d; use a newer driftsim", formatKey, planFormat, format)
+	case format < 1:
+		return Plan{}, fmt.Errorf("%s: want the number of a format, such as %d", formatKey, planFormat)
 	}
 	var saved savedPlan
-	if err := yaml.UnmarshalStrict(data, &saved); err != nil {
+	if err := document.Decode(object, &saved); err != nil {
 		return Plan{}, err
 	}
 	plan := Plan{Seed: saved.Seed, Cluster: saved.Cluster, Resource: saved.Resource}
@@ -128,6 +146,8 @@ func (p Plan) validate() error {
 	switch {
 	case (p.Cluster == nil) == (p.Resource == nil):
 		return errors.New("cluster or resource: one of them is required")
+	case len(p.Steps) > maxSteps:
+		return fmt.Errorf("steps: %d of them, over the limit of %d", len(p.Steps), maxSteps)
 	case p.Cluster != nil:
 		if err := p.Cluster.Validate(); err != nil {
 			return fmt.Errorf("cluster: %w", err)
@@ -135,9 +155,13 @@ func (p Plan) validate() error {
 	case len(validation.IsDNS1123Subdomain(p.Resource.GetName())) > 0:
 		return fmt.Errorf("resource: metadata.name: %q is not a name for an object", p.Resource.GetName())
 	}
+	var waits time.Duration
 	for i, step := range p.Steps {
 		if err := p.check(step); err != nil {
 			return fmt.Errorf("steps[%d]: %w", i, err)
+		}
+		if waits += max(step.duration, 0) + step.next; waits > maxWait {
+			return fmt.Errorf("steps[%d]: the durations up to here add up to %s, over the limit of %s", i, short(waits), short(maxWait))
 		}
 	}
 	return nil
@@ -161,6 +185,9 @@ func (p Plan) check(step Step) error {
 // Save writes the plan into dir under a name made from its content, so that it
 // never replaces another plan, and returns the path.
 func (p Plan) Save(dir string) (string, error) {
+	if err := p.validate(); err != nil { // which also keeps the name from being a path
+		return "", err
+	}
 	path := p.pathIn(dir)
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return "", err
@@ -172,7 +199,7 @@ func (p Plan) Save(dir string) (string, error) {
 }
 
 func (p Plan) pathIn(dir string) string {
-	return filepath.Join(dir, p.subject().GetName()+"-"+p.hash()+planSuffix)
+	return filepath.Join(dir, fmt.Sprintf("%.63s-%s%s", p.subject().GetName(), p.hash(), planSuffix))
 }
 
 func (p Plan) hash() string {

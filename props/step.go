@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/driftsim/driftsim/model"
 )
@@ -38,7 +39,7 @@ type Step struct {
 // leader is the index of whichever instance leads at the time.
 const leader = -1
 
-// maxWait bounds a step's durations. It is virtual time, but an operator polls throughout.
+// maxWait bounds each duration, and the sum of those in a plan. It is virtual time, but an operator polls throughout.
 const maxWait = 30 * 24 * time.Hour
 
 // Request returns the step that makes this request of the plan's cluster.
@@ -99,6 +100,9 @@ func (s Step) String() string {
 //	crash-operator N        lose-reply N           conflict N
 //	stop-operator D         freeze-cache KIND D    rewind-cache D
 func ParseStep(line string) (Step, error) {
+	if !utf8.ValidString(line) || strings.ContainsFunc(line, func(r rune) bool { return r < ' ' && r != '\t' }) {
+		return Step{}, fmt.Errorf("%q: a step is one line of text", line)
+	}
 	words := strings.FieldsFunc(line, func(r rune) bool { return r == ' ' || r == '\t' })
 	if len(words) == 0 || verbNamed(words[0]) == nil {
 		names := make([]string, len(verbs))

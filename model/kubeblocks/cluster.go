@@ -77,19 +77,21 @@ func (c *cluster) convert() (*model.Cluster, error) {
 	if err != nil {
 		return nil, err
 	}
+	meta.Namespace = cmp.Or(meta.Namespace, metav1.NamespaceDefault)
 	converted := &model.Cluster{ObjectMeta: meta, Spec: model.ClusterSpec{
 		Definition:        cmp.Or(c.Spec.ClusterDef, c.Spec.ClusterDefinitionRef),
 		Topology:          c.Spec.Topology,
 		TerminationPolicy: c.Spec.TerminationPolicy,
 	}}
+	if err := c.Spec.check("spec"); err != nil {
+		return nil, err
+	}
 	for i, component := range c.Spec.ComponentSpecs {
-		spec, err := component.convert(fmt.Sprintf("spec.componentSpecs[%d]", i))
-		if err == nil {
-			err = component.placement.over(c.Spec.placement).apply(meta.Name, &spec)
-		}
-		if err != nil {
+		if err := component.check(fmt.Sprintf("spec.componentSpecs[%d]", i)); err != nil {
 			return nil, err
 		}
+		spec := component.convert()
+		component.placement.over(c.Spec.placement).apply(meta.Name, &spec)
 		spec.Version = cmp.Or(spec.Version, versionIn(c.Spec.ClusterVersionRef))
 		converted.Spec.Components = append(converted.Spec.Components, spec)
 	}
@@ -99,25 +101,33 @@ func (c *cluster) convert() (*model.Cluster, error) {
 	return converted, nil
 }
 
-func (c component) convert(path string) (spec model.ComponentSpec, err error) {
-	spec = model.ComponentSpec{
+func (c component) convert() model.ComponentSpec {
+	spec := model.ComponentSpec{
 		Name:             c.Name,
 		Definition:       cmp.Or(c.ComponentDef, c.ComponentDefRef),
 		Version:          c.ServiceVersion,
 		Replicas:         ptr.Deref(c.Replicas, 1),
 		OfflineInstances: c.OfflineInstances,
 		Stop:             c.Stop,
+		Resources:        c.Resources.convert(),
 		Env:              c.Env,
 	}
-	for i, template := range c.VolumeClaimTemplates {
-		size, err := template.Spec.Resources.convert(fmt.Sprintf("%s.volumeClaimTemplates[%d].spec.resources", path, i))
-		if err != nil {
-			return spec, err
-		}
-		spec.Volumes = append(spec.Volumes, model.VolumeSpec{Name: template.Name, Size: *size.Requests.Storage(), StorageClass: template.Spec.StorageClassName})
+	for _, template := range c.VolumeClaimTemplates {
+		spec.Volumes = append(spec.Volumes, model.VolumeSpec{Name: template.Name, Size: *template.Spec.Resources.Requests.Storage(), StorageClass: template.Spec.StorageClassName})
 	}
-	spec.Resources, err = c.Resources.convert(path + ".resources")
-	return spec, err
+	return spec
+}
+
+func (p placement) check(path string) error {
+	switch {
+	case p.Affinity == nil:
+		return nil
+	case p.Affinity.Tenancy == "DedicatedNode":
+		return notModelled(path+".affinity.tenancy", "dedicated nodes")
+	}
+	return cmp.Or(
+		oneOf(path+".affinity.tenancy", p.Affinity.Tenancy, "SharedNode"),
+		oneOf(path+".affinity.podAntiAffinity", p.Affinity.PodAntiAffinity, "Preferred", "Required"))
 }
 
 // over returns a component's placement, with the cluster's where it has none.
@@ -129,19 +139,16 @@ func (p placement) over(cluster placement) placement {
 	return p
 }
 
-func (p placement) apply(cluster string, spec *model.ComponentSpec) error {
+func (p placement) apply(cluster string, spec *model.ComponentSpec) {
 	if policy := p.SchedulingPolicy; policy != nil {
 		spec.NodeSelector, spec.Affinity, spec.Tolerations = policy.NodeSelector, policy.Affinity, policy.Tolerations
-		return nil
+		return
 	}
 	if spec.Tolerations = p.Tolerations; p.Affinity == nil {
-		return nil
-	}
-	if p.Affinity.Tenancy == "DedicatedNode" {
-		return notModelled("affinity.tenancy", "dedicated nodes")
+		return
 	}
 	if spec.NodeSelector = p.Affinity.NodeLabels; p.Affinity.PodAntiAffinity != "Required" {
-		return nil
+		return
 	}
 	apart := new(corev1.PodAntiAffinity)
 	for _, key := range p.Affinity.TopologyKeys {
@@ -151,5 +158,4 @@ func (p placement) apply(cluster string, spec *model.ComponentSpec) error {
 		})
 	}
 	spec.Affinity = &corev1.Affinity{PodAntiAffinity: apart}
-	return nil
 }

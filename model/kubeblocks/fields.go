@@ -26,7 +26,8 @@ const harmless = ""
 
 var commonFields = fieldRules{}.
 	with(harmless, "", "kind status").
-	with(harmless, "metadata.", "labels uid resourceVersion generation creationTimestamp finalizers managedFields ownerReferences selfLink")
+	with(harmless, "metadata.", "labels uid resourceVersion generation creationTimestamp finalizers managedFields ownerReferences selfLink").
+	with(harmless, "metadata.", "deletionTimestamp deletionGracePeriodSeconds")
 
 const componentPath = "spec.componentSpecs[]."
 
@@ -41,7 +42,8 @@ var clusterFields = commonFields.
 	with("instance templates", componentPath, "instances nodes").
 	with("update strategies", componentPath, "instanceUpdateStrategy updateStrategy parallelPodManagementConcurrency").
 	with("claim retention policies", componentPath, "persistentVolumeClaimRetentionPolicy").
-	with("references to other objects", componentPath, "serviceRefs userResourceRefs classDefRef configs volumes systemAccounts").
+	with("references to other services, such as an Orchestrator", componentPath, "serviceRefs").
+	with("references to other objects", componentPath, "userResourceRefs classDefRef configs volumes systemAccounts").
 	with("this kind of placement", "spec.schedulingPolicy.", "schedulerName nodeName topologySpreadConstraints").
 	with("this kind of placement", componentPath+"schedulingPolicy.", "schedulerName nodeName topologySpreadConstraints")
 
@@ -99,7 +101,7 @@ func notModelled(path, feature string) error {
 	return fmt.Errorf("%s: driftsim does not model %s", path, feature)
 }
 
-// empty reports whether a value asks for nothing.
+// empty reports whether a value asks for nothing. The API server writes a quantity that was left out as "0".
 func empty(value any) bool {
 	switch value := value.(type) {
 	case []any:
@@ -107,5 +109,5 @@ func empty(value any) bool {
 	case map[string]any:
 		return !slices.ContainsFunc(slices.Collect(maps.Values(value)), func(v any) bool { return !empty(v) })
 	}
-	return value == nil || value == "" || value == false || value == 0
+	return value == nil || value == "" || value == "0" || value == false || value == 0
 }

@@ -1,12 +1,12 @@
 package kubeblocks
 
 import (
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
 
 	"github.com/driftsim/driftsim/model"
 )
@@ -53,10 +53,8 @@ type vertical struct {
 	resources
 }
 
-func (v vertical) convert(path string) (ops model.ComponentOps, err error) {
-	ops.Name = v.ComponentName
-	ops.Resources, err = v.resources.convert(path)
-	return ops, err
+func (v vertical) convert(string) (model.ComponentOps, error) {
+	return model.ComponentOps{Name: v.ComponentName, Resources: v.resources.convert()}, nil
 }
 
 type rebuild struct {
@@ -99,18 +97,19 @@ type expansion struct {
 	ComponentName        string `json:"componentName"`
 	VolumeClaimTemplates []struct {
 		Name    corev1.ResourceName `json:"name"`
-		Storage json.RawMessage     `json:"storage"`
+		Storage resource.Quantity   `json:"storage"`
 	} `json:"volumeClaimTemplates"`
 }
 
-func (e expansion) convert(path string) (ops model.ComponentOps, err error) {
-	sizes := map[corev1.ResourceName]json.RawMessage{}
-	for _, template := range e.VolumeClaimTemplates {
-		sizes[template.Name] = template.Storage
+func (e expansion) convert(path string) (model.ComponentOps, error) {
+	ops := model.ComponentOps{Name: e.ComponentName, Volumes: corev1.ResourceList{}}
+	for i, template := range e.VolumeClaimTemplates {
+		if _, twice := ops.Volumes[template.Name]; twice {
+			return ops, fmt.Errorf("%s.volumeClaimTemplates[%d].name: %q is there twice", path, i, template.Name)
+		}
+		ops.Volumes[template.Name] = template.Storage
 	}
-	ops.Name = e.ComponentName
-	ops.Volumes, err = quantities(path+".volumeClaimTemplates", sizes)
-	return ops, err
+	return ops, nil
 }
 
 type upgrade struct {
@@ -150,6 +149,9 @@ func (r reconfigure) convert(path string) (model.ComponentOps, error) {
 		}
 	}
 	for _, p := range all {
+		if earlier, twice := ops.Parameters[p.Key]; twice && earlier != p.Value {
+			return ops, fmt.Errorf("%s: the parameter %q has two values", path, p.Key)
+		}
 		ops.Parameters[p.Key] = p.Value
 	}
 	return ops, nil

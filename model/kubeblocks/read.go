@@ -7,92 +7,104 @@
 package kubeblocks
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"maps"
+	"slices"
 	"strings"
 
-	"go.yaml.in/yaml/v3"
-	strictjson "sigs.k8s.io/json"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/driftsim/driftsim/model"
+	"github.com/driftsim/driftsim/model/document"
 )
 
 // Manifests are the objects of some files, in their order. The zero value is empty.
 type Manifests struct {
 	Clusters []*model.Cluster
+	// Requests that name no namespace are left without one.
 	Requests []*model.OpsRequest
+
+	places map[metav1.Object]string
 }
 
 // Read adds the objects in a stream of YAML or JSON documents, and passes over
 // kinds that are not KubeBlocks'. Its errors name the document and the field.
 func (m *Manifests) Read(r io.Reader) error {
-	decoder := yaml.NewDecoder(r)
-	for n := 1; ; n++ {
-		var document map[string]any
-		err := decoder.Decode(&document)
-		if errors.Is(err, io.EOF) {
-			return nil
-		}
-		if err == nil && document != nil {
-			err = m.add(document)
-		}
-		if err != nil {
-			return fmt.Errorf("document %d: %w", n, err)
-		}
+	data, err := document.ReadAll(r)
+	if err != nil {
+		return err
 	}
+	if m.places == nil {
+		m.places = map[metav1.Object]string{}
+	}
+	return document.Each(data, func(n int, object map[string]any) error { return m.add(object, fmt.Sprint("document ", n)) })
 }
 
-func (m *Manifests) add(document map[string]any) error {
-	apiVersion, _ := document["apiVersion"].(string)
-	kind, _ := document["kind"].(string)
+// Place says where in its stream one of the objects was, such as "document 2: items[0]".
+func (m *Manifests) Place(obj metav1.Object) string { return m.places[obj] }
+
+func (m *Manifests) add(object map[string]any, place string) error {
+	apiVersion, _ := object["apiVersion"].(string)
+	kind, _ := object["kind"].(string)
 	switch id := apiVersion + " " + kind; {
 	case id == "apps.kubeblocks.io/v1alpha1 Cluster", id == "apps.kubeblocks.io/v1 Cluster":
-		return convert(document, clusterFields, (*cluster).convert, &m.Clusters)
+		c, err := convert(object, clusterFields, (*cluster).convert)
+		if err == nil {
+			m.Clusters, m.places[c] = append(m.Clusters, c), place
+		}
+		return err
 	case id == "apps.kubeblocks.io/v1alpha1 OpsRequest", id == "operations.kubeblocks.io/v1alpha1 OpsRequest":
-		return convert(document, requestFields, (*request).convert, &m.Requests)
-	case id == "v1 List":
-		return m.addItems(document["items"])
+		r, err := convert(object, requestFields, (*request).convert)
+		if err == nil {
+			m.Requests, m.places[r] = append(m.Requests, r), place
+		}
+		return err
 	case apiVersion == "" || kind == "":
 		return errors.New("apiVersion and kind: required")
-	case strings.Contains(apiVersion, "kubeblocks.io"), kind == "Cluster", kind == "OpsRequest":
-		return fmt.Errorf("apiVersion and kind: %s is not supported", id)
+	case kind == "List", object["items"] != nil: // kubectl takes whatever has items for a list
+		return m.addItems(object, place)
+	case strings.Contains(apiVersion, "kubeblocks.io"), kind == "OpsRequest", hasOurSpec(object):
+		return fmt.Errorf("apiVersion and kind: %q is not supported, only Cluster of apps.kubeblocks.io/v1 or v1alpha1, "+
+			"and OpsRequest of operations.kubeblocks.io/v1alpha1 or apps.kubeblocks.io/v1alpha1", id)
 	}
 	return nil
 }
 
-func (m *Manifests) addItems(items any) error {
-	list, _ := items.([]any)
-	for i, item := range list {
-		document, _ := item.(map[string]any)
-		if err := m.add(document); err != nil {
+// hasOurSpec tells a misspelt Cluster or OpsRequest from an unrelated kind.
+func hasOurSpec(object map[string]any) bool {
+	spec, _ := object["spec"].(map[string]any)
+	return spec["componentSpecs"] != nil || spec["type"] != nil && (spec["clusterName"] != nil || spec["clusterRef"] != nil)
+}
+
+func (m *Manifests) addItems(object map[string]any, place string) error {
+	for _, key := range slices.Sorted(maps.Keys(object)) {
+		if !slices.Contains([]string{"apiVersion", "kind", "metadata", "items"}, key) {
+			return fmt.Errorf("unknown field %q", key)
+		}
+	}
+	items, ok := object["items"].([]any)
+	if !ok && object["items"] != nil {
+		return errors.New("items: want a list")
+	}
+	for i, item := range items {
+		object, _ := item.(map[string]any)
+		if err := m.add(object, fmt.Sprintf("%s: items[%d]", place, i)); err != nil && item != nil {
 			return fmt.Errorf("items[%d]: %w", i, err)
 		}
 	}
 	return nil
 }
 
-// convert decodes a document as the wire type W, and appends what that converts to.
-func convert[W, T any](document map[string]any, fields fieldRules, toModel func(*W) (*T, error), into *[]*T) error {
-	if err := fields.strip(document, "", ""); err != nil {
-		return err
-	}
-	data, err := json.Marshal(document)
-	if err != nil {
-		return err
+// convert decodes an object as the wire type W, and returns what that converts to.
+func convert[W, T any](object map[string]any, fields fieldRules, toModel func(*W) (*T, error)) (*T, error) {
+	if err := fields.strip(object, "", ""); err != nil {
+		return nil, err
 	}
 	wire := new(W)
-	unknown, err := strictjson.UnmarshalStrict(data, wire)
-	if mistyped := new(json.UnmarshalTypeError); errors.As(err, &mistyped) {
-		return fmt.Errorf("%s: got a %s, want %s", mistyped.Field, mistyped.Value, mistyped.Type.Kind())
+	if err := document.Decode(object, wire); err != nil {
+		return nil, err
 	}
-	if err = errors.Join(append(unknown, err)...); err != nil {
-		return err
-	}
-	obj, err := toModel(wire)
-	if err == nil {
-		*into = append(*into, obj)
-	}
-	return err
+	return toModel(wire)
 }

@@ -45,7 +45,7 @@ type request struct {
 // requestPaths turns the model's field names back into the manifest's.
 var requestPaths = strings.NewReplacer(
 	".by:", ".replicaChanges:", "].resources.", "].", "].volumes", "].volumeClaimTemplates", "].to:", "].candidateName:",
-	"spec.version", "spec.upgrade.clusterVersionRef", "].version", "].serviceVersion", "].type", "].serviceType", "].role", "].roleSelector",
+	"spec.preconditionDeadlineSeconds", "spec.preConditionDeadlineSeconds", "spec.version", "spec.upgrade.clusterVersionRef", "].version", "].serviceVersion", "].type", "].serviceType", "].role", "].roleSelector",
 )
 
 func entries[E entry](list []E) (all []entry) {
@@ -82,6 +82,9 @@ func (r *request) convert() (*model.OpsRequest, error) {
 	}
 	if spec.Cluster == "" {
 		return nil, errors.New("spec.clusterName: required")
+	}
+	if ref := r.Spec.ClusterRef; ref != "" && ref != spec.Cluster {
+		return nil, fmt.Errorf("spec.clusterRef: %q, but spec.clusterName is %q", ref, spec.Cluster)
 	}
 	var own string
 	var stray error

@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"runtime"
+	"strings"
 
 	"al.essio.dev/pkg/shellescape"
 
@@ -79,6 +80,9 @@ func Replay(flaw flaws.Flaw, path string) string {
 	command := []string{"go", "run", "./examples/play"}
 	if flaw.Name != "" {
 		command = append(command, "-flaw", flaw.Name)
+	}
+	if strings.HasPrefix(path, "-") { // or it would be a flag
+		path = "./" + path
 	}
 	return "Replay it with:\n  " + shellescape.QuoteCommand(append(command, path)) + "\n"
 }
