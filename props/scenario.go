@@ -66,6 +66,9 @@ func (s Scenario) start() (Plan, error) {
 	if (s.Cluster == nil) == (s.Resource == nil) || s.Steps < 0 {
 		return Plan{}, errors.New("props.Scenario: needs either a Resource or a Cluster, and Steps that is not negative")
 	}
+	if s.Steps > maxSteps {
+		return Plan{}, fmt.Errorf("plans of %d steps are over the limit of %d", s.Steps, maxSteps)
+	}
 	plan := Plan{Cluster: s.Cluster}
 	if s.Resource != nil {
 		kind, err := apiutil.GVKForObject(s.Resource, s.config(0).Scheme)
