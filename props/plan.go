@@ -12,12 +12,11 @@ import (
 	"time"
 
 	"github.com/moby/sys/atomicwriter"
-	yamlv3 "go.yaml.in/yaml/v3"
+	"go.yaml.in/yaml/v3"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/yaml"
 
 	"github.com/driftsim/driftsim/model"
 	"github.com/driftsim/driftsim/model/document"
@@ -71,11 +70,11 @@ func (p Plan) String() string {
 	}
 	// In two parts, to have the steps first and the cluster under its JSON names. Neither can fail.
 	var text bytes.Buffer
-	encoder := yamlv3.NewEncoder(&text)
+	encoder := yaml.NewEncoder(&text)
 	encoder.SetIndent(2)
 	_ = encoder.Encode(head)
-	cluster, _ := yaml.Marshal(savedStart{bare(p.Cluster), p.Resource})
-	return text.String() + string(cluster)
+	cluster, _ := document.Print(savedStart{bare(p.Cluster), p.Resource})
+	return text.String() + cluster
 }
 
 // subject returns a new copy of what the plan starts from, in a namespace.

@@ -57,7 +57,7 @@ func TestPlay(t *testing.T) {
 		"unknown flaw":    {[]string{"-flaw", "x", cluster}, cli.BadInput, []string{"there are stale-backend"}},
 		"no cluster":      {[]string{rebuild}, cli.BadInput, []string{"rebuild.yaml: no document of kind Cluster"}},
 		"bad field":       {[]string{edited(t, cluster, "replicas", "replicaz")}, cli.BadInput, []string{"edited.yaml", "spec.componentSpecs[0].replicaz"}},
-		"another cluster": {[]string{cluster, edited(t, rebuild, "Ref: sales", "Ref: x")}, cli.BadInput, []string{"edited.yaml: spec.clusterName"}},
+		"another cluster": {[]string{cluster, edited(t, rebuild, "Ref: sales", "Ref: x")}, cli.BadInput, []string{"edited.yaml: document 1: spec.clusterName"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			var out strings.Builder

@@ -1,5 +1,5 @@
-// Package document reads the YAML and JSON of manifests and saved plans. It
-// refuses whatever would cost much time or memory before it is expanded.
+// Package document reads and prints the YAML and JSON of manifests and saved plans.
+// It refuses whatever would cost much time or memory before it is expanded.
 package document
 
 import (

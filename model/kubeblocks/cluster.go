@@ -68,7 +68,7 @@ type schedulingPolicy struct {
 
 // manifestPaths turns the model's field names back into the manifest's.
 var manifestPaths = strings.NewReplacer(
-	"spec.components", "spec.componentSpecs", ".volumes[", ".volumeClaimTemplates[",
+	"spec.components", "spec.componentSpecs", "].volumes", "].volumeClaimTemplates",
 	"].version", "].serviceVersion", "].size", "].spec.resources.requests.storage", "].storageClass", "].spec.storageClassName",
 )
 

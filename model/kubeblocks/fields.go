@@ -34,12 +34,13 @@ const componentPath = "spec.componentSpecs[]."
 var clusterFields = commonFields.
 	with(harmless, "spec.", "runtimeClassName monitor services").
 	with(harmless, componentPath, `labels annotations services serviceAccountName monitor disableExporter enabledLogs noCreatePDB
-		tls issuer switchPolicy podUpdatePolicy rsmTransformPolicy`).
-	with(harmless, componentPath+"volumeClaimTemplates[].", "labels annotations spec.accessModes spec.volumeMode").
+		tls issuer switchPolicy podUpdatePolicy podUpgradePolicy rsmTransformPolicy`).
+	with(harmless, componentPath+"volumeClaimTemplates[].", "labels annotations spec.accessModes spec.volumeMode spec.volumeAttributesClassName").
 	with("sharding", "spec.", "shardingSpecs shardings").
 	with("backups", "spec.", "backup").
 	with("cluster-wide sizes", "spec.", "replicas resources storage network tenancy availabilityPolicy").
-	with("instance templates", componentPath, "instances nodes").
+	with("instance templates", componentPath, "instances nodes ordinals flatInstanceOrdinal").
+	with("resource claims", componentPath, "resources.claims volumeClaimTemplates[].spec.resources.claims").
 	with("update strategies", componentPath, "instanceUpdateStrategy updateStrategy parallelPodManagementConcurrency").
 	with("claim retention policies", componentPath, "persistentVolumeClaimRetentionPolicy").
 	with("references to other services, such as an Orchestrator", componentPath, "serviceRefs").
@@ -59,7 +60,8 @@ var requestFields = commonFields.
 	with(harmless, "spec.expose[].services[].", "ipFamilies ipFamilyPolicy").
 	with("Services with ports or selectors of their own", "spec.expose[].services[].", "ports selector podSelector").
 	with("Backup", "spec.", "backup backupSpec").
-	with("Restore", "spec.", "restore restoreSpec").
+	with("Restore", "spec.", "restore restoreSpec restoreFrom").
+	with("resource claims", "spec.verticalScaling[].", "claims").
 	with("backups", "spec.horizontalScaling[].", "scaleOut.fromBackup").
 	with("backups", "spec.rebuildFrom[].", "backupName restoreEnv sourceBackupTargetName").
 	with("Custom operations", "spec.", "custom customSpec").

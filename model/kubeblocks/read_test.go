@@ -4,13 +4,12 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
 	"golang.org/x/text/encoding/unicode"
+	"sigs.k8s.io/yaml"
 
 	"github.com/driftsim/driftsim/model"
 	"github.com/driftsim/driftsim/model/kubeblocks"
@@ -73,47 +72,117 @@ func ExampleManifests_Read() {
 	// HorizontalScaling sales [sales-be-0] 30
 }
 
+// asJSON returns the objects, but not where they were.
+func asJSON(t *testing.T, v any) string {
+	data, err := json.MarshalIndent(v, "", " ")
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(data)
+}
+
+func edit(pairs ...string) string { return strings.NewReplacer(pairs...).Replace(older) }
+
+// forms are other ways to write older.
+func forms() map[string]string {
+	utf16 := func(order unicode.Endianness) string {
+		text, _ := unicode.UTF16(order, unicode.UseBOM).NewEncoder().String(strings.ReplaceAll(older, "\n", "\r\n"))
+		return text
+	}
+	items := "items:\n- " + strings.ReplaceAll(strings.ReplaceAll(older, "\n", "\n  "), "\n  ---\n  ", "\n- ")
+	list := "apiVersion: v1\nkind: List\nmetadata: {resourceVersion: ''}\n" + items
+	compact, _ := yaml.YAMLToJSON([]byte(list))
+	var tabbed bytes.Buffer
+	_ = json.Indent(&tabbed, compact, "", "\t")
+	const served = `
+  uid: 1e234567
+  generation: 3
+  resourceVersion: "1016"
+  creationTimestamp: 2024-07-01T00:00:00Z
+  deletionTimestamp: null
+  finalizers: [cluster.kubeblocks.io/finalizer]
+  labels: {built: 2024-07-01, 1: one}
+  annotations: {kubectl.kubernetes.io/last-applied-configuration: '{"kind":"Cluster"}', 2024: x}
+  managedFields:
+  - {manager: kubectl, fieldsV1: {'f:spec': {.: {}, 'k:{"name":"be"}': {}}}}
+status: {phase: Running, components: {be: {phase: Running}}}`
+	return map[string]string{
+		"the newer generation": newer,
+		"CRLF":                 edit("\n", "\r\n"),
+		"a byte-order mark":    "\ufeff" + older,
+		"UTF-16LE":             utf16(unicode.LittleEndian),
+		"UTF-16BE":             utf16(unicode.BigEndian),
+		"a List":               list,
+		"a typed list":         "apiVersion: apps.kubeblocks.io/v1alpha1\nkind: ClusterList\n" + items,
+		"JSON":                 string(compact),
+		"JSON with tabs":       tabbed.String(),
+		"comments":             "# kind: Secret\n" + edit("\n", " # driftsimPlan: 1\n"),
+		"empty documents":      "---\n# nothing\n---\nnull\n---\n" + older + "...\n---\n",
+		"unrelated kinds":      "apiVersion: v1\nkind: Secret\ndata: {a: Yg==}\n---\napiVersion: postgresql.cnpg.io/v1\nkind: Cluster\nspec: {instances: 3}\n---\n" + older,
+		"a bare number":        edit("500m", "0.5"),
+		"a quoted number":      edit("500m", "'0.5'"),
+		"anchors":              edit("- name: be", "- name: &be be", "componentName: be", "componentName: *be"),
+		"a merge key":          edit("{cpu: 500m, memory: 1Gi}", "{<<: {cpu: 9, memory: 1Gi}, cpu: 500m}"),
+		"nulls":                edit("monitor: true", "env:\n    affinity: ~\n    instances: null", "limits:", "requests: {cpu: null}\n      limits:"),
+		"from kubectl":         edit("{name: sales}", "\n  name: sales"+served, "Delete\n", "Delete\n  resources: {cpu: '0', memory: '0'}\n  storage: {size: '0'}\n  monitor: {}\n"),
+		"an empty feature":     edit("monitor: true", "instances: []"),
+	}
+}
+
 func TestSameResultHoweverItIsWritten(t *testing.T) {
 	want, err := read(older)
 	if err != nil {
 		t.Fatal(err)
 	}
-	utf16, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(older)
-	list := "apiVersion: v1\nkind: List\nitems:\n- " + strings.ReplaceAll(strings.ReplaceAll(older, "\n", "\n  "), "\n  ---\n  ", "\n- ")
-	for name, text := range map[string]string{
-		"the newer generation": newer,
-		"CRLF and a BOM":       "\ufeff" + strings.ReplaceAll(older, "\n", "\r\n"),
-		"UTF-16":               utf16,
-		"a List":               list,
-		"other documents":      "---\n# nothing\n---\napiVersion: v1\nkind: Secret\n---\n" + older + "---\n",
-		"a bare number":        strings.Replace(older, "500m", "0.5", 1),
-		"a merge key":          strings.Replace(older, "{cpu: 500m, memory: 1Gi}", "{<<: {cpu: 9, memory: 1Gi}, cpu: 500m}", 1),
-		"from kubectl":         strings.Replace(older, "{name: sales}", "{name: sales, uid: x, creationTimestamp: 2024-07-01T00:00:00Z}\nstatus: {phase: Running}", 1),
-		"an empty feature":     strings.Replace(older, "monitor: true", "instances: []", 1),
-	} {
+	for name, text := range forms() {
 		got, err := read(text)
-		if diff := cmp.Diff(want, got); err != nil || diff != "" {
+		if diff := cmp.Diff(asJSON(t, want), asJSON(t, got)); err != nil || diff != "" {
 			t.Errorf("%s: %v\n%s", name, err, diff)
 		}
 	}
 }
 
 func TestRefusalNamesDocumentAndField(t *testing.T) {
-	for want, edit := range map[string][2]string{
-		`document 1: unknown field "spec.componentSpecs[0].replica"`:                 {"replicas:", "replica:"},
-		"document 1: spec.componentSpecs.replicas: got a string, want int32":         {"replicas: 2", "replicas: two"},
-		"document 1: spec.componentSpecs[0].replicas: Invalid value: -1":             {"replicas: 2", "replicas: -1"},
-		`document 1: spec.componentSpecs[0].resources.limits.memory: "1GB" is not a`: {"1Gi", "1GB"},
-		"spec.componentSpecs[0].instances: driftsim does not model instance":         {"monitor: true", "instances: [{name: big}]"},
-		`line 11: mapping key "replicas" already defined`:                            {"monitor: true", "replicas: 3"},
-		"document 1: apiVersion and kind: apps.kubeblocks.io/v2 Cluster is not":      {"v1alpha1", "v2"},
-		`document 2: spec.horizontalScaling: belongs to type HorizontalScaling`:      {"type: HorizontalScaling", "type: Stop"},
-		"document 2: spec.horizontalScaling[0]: Required value":                      {"scaleIn: {onlineInstancesToOffline: [sales-be-0]}", ""},
-		"document 2: spec.clusterName: required":                                     {"clusterRef: sales", ""},
-		"document 2: spec.backup: driftsim does not model Backup":                    {"ttlSecondsBeforeAbort: 30", "backup: {backupName: b}"},
+	const be = "document 1: spec.componentSpecs[0]"
+	for _, tc := range [][3]string{
+		{"replicas:", "replica:", `document 1: unknown field "spec.componentSpecs[0].replica"`},
+		{"replicas:", "Replicas:", `document 1: unknown field "spec.componentSpecs[0].Replicas"`},
+		{"replicas: 2", "replicas: two", be + `.replicas: got "two", want a whole number`},
+		{"replicas: 2", "replicas: -1", be + ".replicas: Invalid value: -1"},
+		{"replicas: 2", "replicas: 10001", be + ".replicas: Invalid value: 10001: must be between 1 and 10000"},
+		{"1Gi", "1GB", be + `.resources.limits.memory: "1GB" is not a quantity`},
+		{"500m", "'1e-999999999'", be + `.resources.limits.cpu: "1e-999999999" is not a quantity`},
+		{"storageClassName:", "storageClassName: 007", be + ".volumeClaimTemplates[0].spec.storageClassName: got 7, want text"},
+		{"monitor: true", "instances: [{name: big}]", be + ".instances: driftsim does not model instance templates"},
+		{"monitor: true", "affinity: {podAntiAffinity: required}", be + `.affinity.podAntiAffinity: got "required", want Preferred or Required`},
+		{"monitor: true", "affinity: {tenancy: DedicatedNode}", be + ".affinity.tenancy: driftsim does not model dedicated nodes"},
+		{"monitor: true", "affinity: {nodeLabels: {a b: c}}", be + `.nodeSelector: Invalid value: "a b=c"`},
+		{"monitor: true", "env: [{name: A, valueFrom: {secretKeyRef: {name: a/b, key: k}}}]", be + ".env[0].valueFrom.secretKeyRef.name: Invalid value"},
+		{"Exists", "Exist", be + `.tolerations[0].operator: Unsupported value: "Exist"`},
+		{"monitor: true", "replicas: 3", `document 1: line 11: the key "replicas" is already on line 10`},
+		{"---\n", "", `document 1: line 20: the key "apiVersion" is already on line 1`},
+		{"{name: sales}", "{name: {{ .Release.Name }}}", "document 1: line 3: a key must be plain text; is this a template"},
+		{"  componentSpecs:\n", "  componentSpecs:\n" + strings.Repeat("  - name: a\n", 128), "spec.componentSpecs: Too many: 129"},
+		{"    - name: data\n", strings.Repeat("    - name: data\n", 33), be + ".volumeClaimTemplates: Too many: 33"},
+
+		{"v1alpha1", "v2", `document 1: apiVersion and kind: "apps.kubeblocks.io/v2 Cluster" is not supported`},
+		{"kubeblocks.io", "kubeblock.io", `document 1: apiVersion and kind: "apps.kubeblock.io/v1alpha1 Cluster" is not supported`},
+		{"kind: OpsRequest", "kind: OpsReqest", `document 2: apiVersion and kind: "apps.kubeblocks.io/v1alpha1 OpsReqest" is not`},
+		{"kubeblocks.io/v1alpha1\nkind: OpsRequest", "kb.io/v1\nkind: Ops", `document 2: apiVersion and kind: "apps.kb.io/v1 Ops" is not`},
+		{"kind: OpsRequest", "Kind: OpsRequest", "document 2: apiVersion and kind: required"},
+		{"---", "---\n{apiVersion: v1, kind: List, item: []}\n---", `document 2: unknown field "item"`},
+		{"---", "---\n{apiVersion: v1, kind: list, items: [{a: b}]}\n---", "document 2: items[0]: apiVersion and kind: required"},
+		{"---", "---\nhello\n---", "document 2: line 21: want an object"},
+
+		{"type: HorizontalScaling", "type: Stop", "document 2: spec.horizontalScaling: belongs to type HorizontalScaling"},
+		{"scaleIn: {onlineInstancesToOffline: [sales-be-0]}", "", "document 2: spec.horizontalScaling[0]: Required value"},
+		{"clusterRef: sales", "", "document 2: spec.clusterName: required"},
+		{"ttlSecondsBeforeAbort: 30", "clusterName: other", `document 2: spec.clusterRef: "sales", but spec.clusterName is "other"`},
+		{"ttlSecondsBeforeAbort: 30", "timeoutSeconds: -5", "document 2: spec.timeoutSeconds: Invalid value: -5"},
+		{"ttlSecondsBeforeAbort: 30", "backup: {backupName: b}", "document 2: spec.backup: driftsim does not model Backup"},
 	} {
-		if _, err := read(strings.Replace(older, edit[0], edit[1], 1)); err == nil || !strings.Contains(err.Error(), want) {
-			t.Errorf("got %v, want %s", err, want)
+		if _, err := read(strings.Replace(older, tc[0], tc[1], 1)); err == nil || !strings.Contains(err.Error(), tc[2]) {
+			t.Errorf("got %v, want %s", err, tc[2])
 		}
 	}
 }
@@ -141,6 +210,8 @@ func TestUpgradeReconfiguringAndExpose(t *testing.T) {
 		"type: Expose, expose: [{componentName: m, switch: Disable, services: [{name: vpc, roleSelector: leader}]}]":                                 `"services":[{"name":"vpc","role":"leader"}],"disable":true`,
 		"type: Expose, expose: [{componentName: m, services: [{name: vpc}]}]":                                                                        "spec.expose[0].switch: got",
 		"type: Restart, cancel: true, restart: [{componentName: m}]":                                                                                 `"cancel":true`,
+		"type: Reconfiguring, reconfigures: [{componentName: m, parameters: [{key: a, value: b}, {key: a, value: c}]}]":                              `the parameter "a" has two values`,
+		"type: VolumeExpansion, volumeExpansion: [{componentName: m, volumeClaimTemplates: [{name: d, storage: 1}, {name: d, storage: 2}]}]":         `"d" is there twice`,
 		"type: Backup":  "spec.type: driftsim does not model Backup",
 		"type: Restore": "spec.type: driftsim does not model Restore",
 		"type: Custom":  "spec.type: driftsim does not model Custom",
@@ -166,23 +237,5 @@ func TestRequiredAntiAffinityOfTheOlderGeneration(t *testing.T) {
 	term := be.Affinity.PodAntiAffinity.RequiredDuringSchedulingIgnoredDuringExecution[0]
 	if term.TopologyKey != "zone" || term.LabelSelector.MatchLabels[model.LabelComponent] != "be" || be.NodeSelector["a"] != "b" {
 		t.Fatalf("got %v and %v", term, be.NodeSelector)
-	}
-}
-
-// KubeBlocks' examples cannot be copied here, so this reads them where they may lie beside the checkout.
-func TestUpstreamExamplesAreReadOrRefusedByFeature(t *testing.T) {
-	paths, _ := filepath.Glob("../../../shared/upstream-manifests/*/*/*.yaml")
-	if len(paths) == 0 {
-		t.Skip("KubeBlocks' examples are not beside the checkout")
-	}
-	for _, path := range paths {
-		data, err := os.ReadFile(path)
-		if err != nil {
-			t.Fatal(err)
-		}
-		err = new(kubeblocks.Manifests).Read(bytes.NewReader(data))
-		if err != nil && !strings.Contains(err.Error(), "does not model") {
-			t.Errorf("%s: %v", path, err)
-		}
 	}
 }

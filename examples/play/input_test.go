@@ -1,0 +1,137 @@
+package main
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"golang.org/x/text/encoding/unicode"
+	"sigs.k8s.io/yaml"
+
+	"github.com/driftsim/driftsim/examples/internal/cli"
+	"github.com/driftsim/driftsim/examples/internal/flaws"
+)
+
+const savedPlan = "../plans/stale-backend.plan.yaml"
+
+func playing(args ...string) (code int, output string) {
+	var out strings.Builder
+	code = cli.Run("play", usage, play, args, &out, &out)
+	return code, out.String()
+}
+
+func textOf(t *testing.T, path string) string {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(data)
+}
+
+// folder writes pairs of a name and a text.
+func folder(t *testing.T, files ...string) string {
+	dir := t.TempDir()
+	for i := 0; i < len(files); i += 2 {
+		if err := os.WriteFile(filepath.Join(dir, files[i]), []byte(files[i+1]), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	return dir
+}
+
+func fileOf(t *testing.T, text string) string {
+	return filepath.Join(folder(t, "a.yaml", text), "a.yaml")
+}
+
+func playsAs(t *testing.T, want, form string, args ...string) {
+	t.Helper()
+	if code, got := playing(args...); code != cli.Held || got != want {
+		t.Errorf("%s: exit code %d\n%s", form, code, cmp.Diff(want, got))
+	}
+}
+
+func TestEveryFormPlaysTheSame(t *testing.T) {
+	for _, clean := range []string{textOf(t, cluster) + "---\n" + textOf(t, rebuild), textOf(t, savedPlan)} {
+		_, want := playing(fileOf(t, clean))
+		crlf := strings.ReplaceAll(clean, "\n", "\r\n")
+		utf16, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(crlf)
+		var asJSON []string
+		for document := range strings.SplitSeq(clean, "---\n") {
+			data, _ := yaml.YAMLToJSON([]byte(document))
+			asJSON = append(asJSON, string(data))
+		}
+		for form, text := range map[string]string{
+			"CRLF and a byte-order mark":   "\ufeff" + crlf,
+			"UTF-16":                       utf16,
+			"comments and empty documents": "---\n# nothing\n---\n" + strings.ReplaceAll(clean, "\n", " # a\n") + "---\n",
+			"JSON":                         strings.Join(asJSON, "\n---\n"),
+			"anchors":                      strings.Replace(strings.Replace(clean, "8Gi", "&m 8Gi", 1), "memory: 8Gi", "<<: {memory: *m}", 1),
+		} {
+			playsAs(t, want, form, fileOf(t, text))
+		}
+
+		file, err := os.Open(fileOf(t, utf16))
+		if err != nil {
+			t.Fatal(err)
+		}
+		stdin := os.Stdin
+		os.Stdin = file
+		playsAs(t, want, "standard input", "-")
+		os.Stdin, _ = stdin, file.Close()
+	}
+}
+
+func TestFolderPlaysInTheOrderOfItsNames(t *testing.T) {
+	_, want := playing(cluster, inPlace, rebuild)
+	playsAs(t, want, "a folder", folder(t,
+		"2.json", textOf(t, rebuild), "1 it's\n.YML", textOf(t, inPlace), "cluster.yaml", textOf(t, cluster),
+		"secret.yaml", "{apiVersion: v1, kind: Secret}", "README.md", "not: [yaml", "._cluster.yaml", "\x00"))
+}
+
+func TestAnyNamespaceAndStorageClass(t *testing.T) {
+	_, want := playing(cluster, rebuild)
+	request := fileOf(t, strings.Replace(textOf(t, rebuild), "namespace: default", "", 1))
+	for _, name := range []string{"kube-system", "2024-07-01", strings.Repeat("n", 63)} {
+		text := strings.NewReplacer("namespace: default", "namespace: "+name, "storageClassName:", "storageClassName: "+name).Replace(textOf(t, cluster))
+		playsAs(t, strings.ReplaceAll(want, ".default.svc", "."+name+".svc"), name, fileOf(t, text), request)
+	}
+}
+
+func TestRefusalsOfInput(t *testing.T) {
+	both := textOf(t, cluster) + "---\n" + textOf(t, rebuild)
+	with := func(old, replacement string) string { return fileOf(t, strings.Replace(both, old, replacement, 1)) }
+	for want, path := range map[string]string{
+		"a.yaml: larger than the limit of 2 MiB":                   fileOf(t, both+strings.Repeat("\n", 2<<20)),
+		"a.yaml: document 2: componentName: the Cluster has no":    with("componentName: be", "componentName: cn"),
+		"a.yaml: document 3: kind: a second Cluster":               fileOf(t, both+"---\n"+both),
+		"a.yaml: document 1: metadata.name: Invalid value":         with("name: sales", `name: "a'; DROP\n"`),
+		"a.yaml: document 1: metadata.namespace: Invalid value":    with("namespace: default", "namespace: ../a"),
+		"document 1: spec.componentSpecs[0].name: Invalid value":   with("name: be", "name: a` b"),
+		"a.yaml: resource: this plan is for another operator":      fileOf(t, "{driftsimPlan: 1, resource: {apiVersion: a/v1, kind: A, metadata: {name: a}}}"),
+		"a.yaml: driftsimPlan: this release reads format 1, not 2": fileOf(t, "driftsimPlan: 2"),
+		"no document of kind Cluster":                              folder(t),
+	} {
+		if code, got := playing(path); code != cli.BadInput || !strings.Contains(got, want) {
+			t.Errorf("exit code %d and %s, want %s", code, got, want)
+		}
+	}
+}
+
+func TestAThousandPodsAreAllowed(t *testing.T) {
+	in, err := cli.Load([]string{edited(t, cluster, "replicas: 2", "replicas: 1000")})
+	if err != nil || in.Cluster.Spec.Components[0].Replicas != 1000 {
+		t.Fatal(in, err)
+	}
+}
+
+func TestReplayCommandKeepsAPathWhole(t *testing.T) {
+	for path, want := range map[string]string{"a b/it's \"$(echo c)\" `d`;\n*.yaml": "", "-seed=2/a.yaml": "./"} {
+		_, command, _ := strings.Cut(cli.Replay(flaws.Flaw{}, path), "./examples/play")
+		if got, err := exec.Command("sh", "-c", "printf '<%s>'"+command).Output(); err != nil || string(got) != "<"+want+path+">" {
+			t.Errorf("%s: got %s and %v", command, got, err)
+		}
+	}
+}
