@@ -12,10 +12,11 @@ import (
 )
 
 const (
-	maxBytes = 2 << 20
-	maxDepth = 100
-	maxKeys  = 1000  // of a mapping; the library compares every pair
-	maxItems = 10000 // of a list
+	maxBytes  = 2 << 20
+	maxValues = 200000 // of a file, keys included
+	maxDepth  = 100
+	maxKeys   = 1000  // of a mapping; the library compares every pair
+	maxItems  = 10000 // of a list
 )
 
 var errTooLarge = fmt.Errorf("larger than the limit of %d MiB", maxBytes>>20)
@@ -35,7 +36,7 @@ func Each(data []byte, f func(n int, document map[string]any) error) error {
 	if len(data) > maxBytes {
 		return errTooLarge
 	}
-	decoder, left := yaml.NewDecoder(bytes.NewReader(data)), budget(maxBytes)
+	decoder, left := yaml.NewDecoder(bytes.NewReader(data)), budget{maxBytes, maxValues}
 	for n := 1; ; n++ {
 		document, err := next(decoder, &left)
 		if errors.Is(err, io.EOF) {
@@ -66,13 +67,15 @@ func next(decoder *yaml.Decoder, left *budget) (document map[string]any, err err
 	return document, err
 }
 
-// A budget is the bytes that a file may still come to, with its aliases written out.
-type budget int
+// A budget is what a file may still come to, with its aliases written out.
+type budget struct{ bytes, values int }
 
 // spend checks a node against the limits. On the way it makes dates stay text, as they do for kubectl.
 func (b *budget) spend(node *yaml.Node, depth int) error {
-	switch *b -= budget(max(len(node.Value), 1)); {
-	case *b < 0:
+	switch b.bytes, b.values = b.bytes-len(node.Value), b.values-1; {
+	case b.values < 0:
+		return fmt.Errorf("line %d: with any aliases written out, the file is over the limit of %d values", node.Line, maxValues)
+	case b.bytes < 0:
 		return fmt.Errorf("line %d: with its aliases written out, the file is %w", node.Line, errTooLarge)
 	case depth > maxDepth:
 		return fmt.Errorf("line %d: nested deeper than the limit of %d levels", node.Line, maxDepth)

@@ -32,7 +32,7 @@ func TestLimits(t *testing.T) {
 		{numbered("k%d: %d\n", 1000), "<nil>"},
 		{numbered("k%d: %d\n", 1001), "an object of 1001 fields, over the limit of 1000"},
 		{strings.Repeat("a: 1\n", 1000), `line 2: the key "a" is already on line 1`},
-		{"k0: &a0 x\n" + numbered("k%[2]d: &a%[2]d [*a%[1]d, *a%[1]d, *a%[1]d]\n", 30), "with its aliases written out, the file is larger"},
+		{"k0: &a0 x\n" + numbered("k%[2]d: &a%[2]d [*a%[1]d, *a%[1]d, *a%[1]d]\n", 30), "the file is over the limit of 200000 values"},
 		{"a: &a " + strings.Repeat("x", 1<<20) + strings.Repeat("\n---\nb: *a", 5000), "with its aliases written out, the file is larger"},
 	} {
 		var before, after runtime.MemStats
