@@ -149,7 +149,8 @@ func (s *server) changeSource(args []string) error {
 		case "SOURCE_PASSWORD":
 			s.upstream.password = value
 		case "SOURCE_CONNECT_RETRY":
-			s.upstream.retry, _ = time.ParseDuration(value + "s") // zero, and so the default, if it is no number
+			seconds, _ := strconv.ParseUint(value, 10, 31) // zero, and so the default, if it is no number
+			s.upstream.retry = time.Duration(seconds) * time.Second
 		}
 	}
 	if s.upstream.retry, s.errno, s.failure = cmp.Or(s.upstream.retry, time.Minute), 0, ""; !s.applying {
