@@ -27,6 +27,8 @@ break an invariant by cause, and shrinks and saves the first of each. It exits 0
 everything held, 1 on a finding, 2 on bad input, 3 if a run was inconclusive, and
 130 if it was interrupted with nothing found, or as a shard.
 
+Without -merge, a FILE may be a folder, or - for standard input.
+
 `
 
 const defaultRuns = 200

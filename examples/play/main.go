@@ -18,6 +18,8 @@ prints what happened and what Kubernetes and the database then say. Given a save
 plan, it replays that. It exits 0 if every invariant held, 1 if one broke, 2 on
 bad input, and 3 if the run is inconclusive.
 
+A FILE may be a folder, or - for standard input.
+
 `
 
 func main() { cli.Main("play", usage, play) }
