@@ -1,12 +1,14 @@
 package props_test
 
 import (
+	"bytes"
 	"encoding/json"
 	"os"
 	"slices"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/driftsim/driftsim/props"
@@ -56,16 +58,11 @@ func FuzzParsePlan(f *testing.F) {
 			plan.Cluster.TypeMeta, plan.Cluster.Status = again.Cluster.TypeMeta, again.Cluster.Status
 			plan.Cluster.ObjectMeta = metav1.ObjectMeta{Name: plan.Cluster.Name, Namespace: plan.Cluster.Namespace, Labels: plan.Cluster.Labels, Annotations: plan.Cluster.Annotations}
 		}
-		if diff := cmp.Diff(asJSON(t, plan), asJSON(t, again)); diff != "" || !slices.Equal(plan.Steps, again.Steps) {
-			t.Fatalf("%q became %q\n%s", plan.Steps, again.Steps, diff)
+		// Semantic equality takes an empty list for none, and 0.5 for 500m. JSON takes 1.0 for 1.
+		was, _ := json.Marshal(plan.Resource)
+		is, _ := json.Marshal(again.Resource)
+		if !equality.Semantic.DeepEqual(plan.Cluster, again.Cluster) || !bytes.Equal(was, is) || plan.Seed != again.Seed || !slices.Equal(plan.Steps, again.Steps) {
+			t.Fatal(cmp.Diff(plan, again, cmp.AllowUnexported(props.Step{})))
 		}
 	})
-}
-
-func asJSON(t *testing.T, plan props.Plan) string {
-	data, err := json.MarshalIndent(plan, "", " ")
-	if err != nil {
-		t.Fatal(err)
-	}
-	return string(data)
 }
