@@ -23,6 +23,16 @@ import (
 // Ownership is tracked from an object's first apply. The field manager gives
 // what was there before to the manager "before-first-apply".
 func (s *Store) apply(k *Kind, key client.ObjectKey, patch []byte, opts Options) (client.Object, error) {
+	obj, err := s.Merge(k, key, patch, opts)
+	if err != nil {
+		return nil, err
+	}
+	_, err = s.Get(k, key)
+	return s.PutMerged(k, obj, err != nil, opts)
+}
+
+// Merge returns what an apply would make of an object, and stores nothing.
+func (s *Store) Merge(k *Kind, key client.ObjectKey, patch []byte, opts Options) (client.Object, error) {
 	if opts.Manager == "" {
 		return nil, apierrors.NewInvalid(schema.GroupKind{Group: metav1.GroupName, Kind: "PatchOptions"}, "",
 			field.ErrorList{field.Required(field.NewPath("fieldManager"), "is required for apply patch")})
@@ -35,11 +45,13 @@ func (s *Store) apply(k *Kind, key client.ObjectKey, patch []byte, opts Options)
 	if err != nil {
 		return nil, err
 	}
-	if err := k.Locate(obj, key); err != nil {
-		return nil, err
-	}
+	return obj, k.Locate(obj, key)
+}
+
+// PutMerged stores a result of Merge, with the ownership that it has.
+func (s *Store) PutMerged(k *Kind, obj client.Object, isNew bool, opts Options) (client.Object, error) {
 	opts.applied = true
-	if old == nil {
+	if isNew {
 		return s.Create(k, obj, opts)
 	}
 	return s.Update(k, obj, opts)
