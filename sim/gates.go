@@ -5,8 +5,10 @@ import (
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/driftsim/driftsim/sim/internal/admission"
 	"github.com/driftsim/driftsim/sim/internal/clients"
 	"github.com/driftsim/driftsim/sim/internal/kube"
+	"github.com/driftsim/driftsim/sim/internal/loop"
 )
 
 // demanding starts the controllers that wait for the first read of their kind.
@@ -26,4 +28,9 @@ func (w *World) admitting(c client.WithWatch) client.WithWatch {
 		return c
 	}
 	return w.operator.world.Webhooks.Client(c, w.api.Gate, func() { w.Advance(0) })
+}
+
+// admitter is admitting for writes over HTTP, which any goroutine may make. Its next call tells it if the world has ended.
+func (w *World) admitter(gate clients.Gate) admission.Admitter {
+	return w.operator.world.Webhooks.Admitter(gate, func() { _, _ = w.loop.Wait(loop.Wait{}) })
 }

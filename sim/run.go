@@ -39,6 +39,8 @@ type Config struct {
 	// Operator is what a main function does between NewManager and Start,
 	// typically a call to SetupWithManager.
 	Operator func(manager.Manager) error
+	// Command is an operator that runs as a process of its own, in place of Operator.
+	Command *Command
 	// Manager holds the operator's manager options. The world honours those of the
 	// cache, the client and the controllers, and turns off leader election and the servers.
 	Manager manager.Options
@@ -73,6 +75,8 @@ var (
 	// ErrPanic means that the operator panicked. After a panic in a reconcile or a
 	// webhook the world goes on, as a manager would.
 	ErrPanic = host.ErrPanic
+	// ErrExited means that the process of a [Command] ended of its own accord. The error has the end of its output.
+	ErrExited = errors.New("the operator exited")
 	// ErrFailing means that nothing changes any more, and a reconcile still returns an error.
 	ErrFailing = errors.New("the operator keeps failing")
 	// ErrRestless means that the world did not come to rest.
@@ -118,7 +122,7 @@ func newWorld(b *bubble.Bubble, config Config) *World {
 	s := store.New(store.NewKinds(cmp.Or(config.Scheme, clientgoscheme.Scheme), config.CRDs), l.Actor("apiserver").Rand)
 	w := &World{bubble: b, loop: l, store: s, cluster: kube.New(l, s), refusals: map[string]int{}}
 	w.ctx, w.cancel = context.WithCancel(context.Background())
-	w.api = clients.API{Store: s, Gate: w.demanding(w.gate)}
+	w.api = clients.API{Store: s, Gate: w.demanding(w.gateOf(user))}
 	w.client = w.api.Client()
 	s.Subscribe(w.record)
 	w.kubelet = kubelet.New(w.cluster)
@@ -156,12 +160,15 @@ func (w *World) start(config Config) error {
 			return fmt.Errorf("sim.Config: %w", err)
 		}
 	}
-	w.client = w.admitting(w.client)
+	if w.client = w.admitting(w.client); config.Command != nil {
+		return w.startCommand(config)
+	}
 	return w.operator.start(w.operator.newProcess())
 }
 
 func (w *World) end() {
 	w.cancel()
+	w.operator.command.end()
 	if w.server != nil {
 		_ = w.server.Close() // whoever needs the error calls Close
 	}

@@ -36,7 +36,9 @@ type Server struct {
 	actor    string
 	quiet    time.Duration
 	listener *listener.Listener
-	requests chan func() // made outside the bubble, as is the context that stop ends
+	inner    clients.Gate // what a request passes once it is inside the world
+	requests chan func()  // made outside the bubble, as is life
+	life     context.Context
 	stop     context.CancelFunc
 	answered atomic.Int64
 
@@ -47,6 +49,13 @@ type Server struct {
 // Serve opens the world's API on a loopback port, with TLS and a random token,
 // until Close or the end of the world. A world has one Server at a time.
 func (w *World) Serve(opts ServeOptions) (*Server, error) {
+	if w.operator.config.Command != nil {
+		return nil, errors.New("the world is served already, to its Command")
+	}
+	return w.serve(opts)
+}
+
+func (w *World) serve(opts ServeOptions) (*Server, error) {
 	if w.server != nil {
 		return nil, errors.New("the world is served already; close that Server first")
 	}
@@ -54,11 +63,14 @@ func (w *World) Serve(opts ServeOptions) (*Server, error) {
 	if opts.Operator {
 		s.actor, s.quiet = host.Actor+"/external", cmp.Or(opts.Quiet, 100*time.Millisecond)
 	}
+	s.inner = w.demanding(w.gateOf(s.actor))
 	var err error
 	w.outside(func() {
 		ctx, stop := context.WithCancel(context.Background())
-		s.requests, s.stop = make(chan func()), stop
-		if s.listener, err = listener.Start(rest.Handler(ctx, clients.API{Store: w.store, Gate: s.gate}), opts.Kubeconfig); err != nil {
+		s.requests, s.life, s.stop = make(chan func()), ctx, stop
+		ctx.Done() // makes its channel, which would otherwise belong to whoever asks first
+		handler := rest.Handler(ctx, clients.API{Store: w.store, Gate: s.gate}, s.admitter())
+		if s.listener, err = listener.Start(handler, opts.Kubeconfig); err != nil {
 			stop()
 		}
 	})

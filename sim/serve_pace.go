@@ -5,7 +5,9 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/driftsim/driftsim/sim/internal/admission"
 	"github.com/driftsim/driftsim/sim/internal/clients"
+	"github.com/driftsim/driftsim/sim/internal/loop"
 )
 
 // activity counts what may give an operator more to do.
@@ -17,29 +19,70 @@ type activity struct {
 // maxRequestsAtOnce bounds an operator that is never quiet.
 const maxRequestsAtOnce = 10_000
 
-// gate runs outside the bubble, and hands each request to answerUnless.
-func (s *Server) gate(ctx context.Context, _ clients.Call, serve func() error) error {
+// inside is called outside the bubble, and has f run in it.
+func (s *Server) inside(ctx context.Context, f func() error) error {
 	reply := make(chan error, 1)
 	select {
-	case s.requests <- func() { reply <- serve() }:
+	case s.requests <- func() {
+		err := loop.ErrEnded // unless f returns
+		defer func() { reply <- err }()
+		err = f()
+	}:
 		return <-reply
 	case <-ctx.Done():
 		return ctx.Err()
 	}
 }
 
-// answerUnless waits, in real time, to answer one request. It reports false if done came first.
-func (s *Server) answerUnless(done <-chan struct{}) bool {
-	end := s.world.bubble.Excuse()
+func (s *Server) gate(ctx context.Context, call clients.Call, serve func() error) error {
+	return s.inside(ctx, func() error {
+		s.answered.Add(1)
+		return s.inner(s.world.ctx, call, serve)
+	})
+}
+
+// admitter calls the hosted operator's webhooks, which run in the bubble.
+func (s *Server) admitter() admission.Admitter {
+	admit := s.world.admitter(s.inner)
+	return func(ctx context.Context, write admission.Write) (matched bool, err error) {
+		if !s.world.operator.world.Webhooks.Active() {
+			return false, nil
+		}
+		err = s.inside(ctx, func() (err error) {
+			if matched, err = admit(s.world.ctx, write); matched {
+				s.answered.Add(1)
+			}
+			return err
+		})
+		return matched || err != nil, err
+	}
+}
+
+// next waits, in real time, for a request. It returns nil if done came first.
+func (s *Server) next(done <-chan struct{}) func() {
+	defer s.world.bubble.Excuse()()
 	select {
 	case <-done:
-		end()
-		return false
+		return nil
+	case <-s.life.Done():
+		return nil
 	case request := <-s.requests:
-		end()
-		s.answer(request)
-		return true
+		return request
 	}
+}
+
+// answerUnless answers the next request, and may park. It reports false if done came first.
+func (s *Server) answerUnless(done <-chan struct{}) bool {
+	request := s.next(done)
+	if request != nil {
+		request()
+	}
+	return request != nil
+}
+
+// after returns a channel that is closed after d of real time.
+func (s *Server) after(d time.Duration) <-chan struct{} {
+	return s.world.bubble.Outside(func() { time.Sleep(d) })
 }
 
 // pace holds the clock back until the operator has nothing more to say.
@@ -47,24 +90,22 @@ func (s *Server) pace() (acted bool) {
 	w := s.world
 	now := activity{s.answered.Load(), w.store.Notices()}
 	if s.streak >= maxRequestsAtOnce {
-		w.loop.Fail(fmt.Errorf("%w: the served operator sent %d requests with no pause of %v; lower ServeOptions.Quiet if it only polls", ErrSpin, maxRequestsAtOnce, s.quiet))
+		w.loop.Fail(fmt.Errorf("%w: the served operator sent %d requests with no pause of %v; lower Quiet if it only polls", ErrSpin, maxRequestsAtOnce, s.quiet))
 		return true
 	}
-	if s.quiet > 0 && now != s.calm && s.answerUnless(w.bubble.Outside(func() { time.Sleep(s.quiet) })) {
-		s.streak++
-		return true
+	if s.quiet > 0 && now != s.calm {
+		if request := s.next(s.after(s.quiet)); request != nil {
+			s.streak++
+			w.bubble.Go(request) // the loop itself must not park
+			return true
+		}
 	}
 	s.calm, s.streak = now, 0
 	select {
 	case request := <-s.requests:
-		s.answer(request)
+		w.bubble.Go(request)
 		return true
 	default:
 		return false
 	}
-}
-
-func (s *Server) answer(request func()) {
-	s.answered.Add(1)
-	s.world.loop.Do(s.actor, request)
 }

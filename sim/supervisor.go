@@ -28,6 +28,7 @@ type supervisor struct {
 	processes []*host.Operator // the last may be alive
 	held      int              // the faults that keep it down
 	restart   *loop.Timer
+	command   *command // if the processes only stand in for real ones
 }
 
 func newSupervisor(world host.World, config Config) *supervisor {
@@ -50,6 +51,9 @@ func (s *supervisor) current() *host.Operator { return s.processes[len(s.process
 
 // start may park.
 func (s *supervisor) start(process *host.Operator) error {
+	if s.command != nil {
+		return s.command.start(process)
+	}
 	if s.config.Operator == nil {
 		return nil
 	}
@@ -65,6 +69,7 @@ func (s *supervisor) hold() (release func()) {
 	s.held++
 	s.restart.Stop()
 	s.current().Kill()
+	s.command.kill()
 	return func() {
 		if s.held--; s.held > 0 {
 			return

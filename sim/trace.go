@@ -46,7 +46,7 @@ const (
 	VerbPanic    = host.VerbPanic
 )
 
-// ByOperator reports whether the hosted operator did it.
+// ByOperator reports whether the operator did it.
 func (e Entry) ByOperator() bool { return strings.HasPrefix(e.Actor, host.Actor) }
 
 func (e Entry) String() string {

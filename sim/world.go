@@ -74,21 +74,25 @@ func (w *World) Clientset() *fake.Clientset {
 // virtual time, so informers and other goroutines run in a seeded order. Stop
 // them with [World.Context].
 func (w *World) RESTConfig() *restclient.Config {
-	return rest.Config(w.ctx, clients.API{Store: w.store, Gate: w.parkingGate})
+	gate := w.demanding(w.parkingGate)
+	return rest.Config(w.ctx, clients.API{Store: w.store, Gate: gate}, w.admitter(gate))
 }
 
 func (w *World) parkingGate(ctx context.Context, call clients.Call, serve func() error) error {
 	if w.loop.Observing() {
-		return w.gate(ctx, call, serve)
+		return w.gateOf(user)(ctx, call, serve)
 	}
 	return w.loop.Call(ctx, user, call.Verb+" "+call.Kind+" "+call.Name, func(reply func(error)) { reply(serve()) })
 }
 
-func (w *World) gate(ctx context.Context, _ clients.Call, serve func() error) (err error) {
-	if err = ctx.Err(); err == nil {
-		w.loop.Do(user, func() { err = serve() })
+// gateOf serves an actor's calls at once.
+func (w *World) gateOf(actor string) clients.Gate {
+	return func(ctx context.Context, _ clients.Call, serve func() error) (err error) {
+		if err = ctx.Err(); err == nil {
+			w.loop.Do(actor, func() { err = serve() })
+		}
+		return err
 	}
-	return err
 }
 
 // Elapsed returns how much virtual time has passed.

@@ -19,22 +19,27 @@ type admitting struct {
 	webhooks *Webhooks
 	gate     clients.Gate
 	before   func()
-	// inside is the API server's own look at the store, which no fault takes for a write.
+	// read and inside are the API server's own look at the store, which no fault takes for a write.
+	read   clients.Gate
 	inside func() client.Client
 }
 
 // Client wraps a client that reaches the store through gate. If before is not
 // nil, it is called before the webhooks of each write that has any.
 func (w *Webhooks) Client(c client.WithWatch, gate clients.Gate, before func()) client.WithWatch {
+	return w.wrap(c, gate, before)
+}
+
+func (w *Webhooks) wrap(c client.WithWatch, gate clients.Gate, before func()) *admitting {
 	read := func(ctx context.Context, call clients.Call, serve func() error) error {
 		return gate(ctx, clients.Call{Verb: "get", Name: call.Kind + " " + call.Name}, serve)
 	}
-	return &admitting{c, w, read, before, sync.OnceValue(func() client.Client { return clients.API{Store: w.store, Gate: read}.Client() })}
+	return &admitting{c, w, gate, before, read, sync.OnceValue(func() client.Client { return clients.API{Store: w.store, Gate: read}.Client() })}
 }
 
 // begin returns nil if no webhook matches the write.
 func (c *admitting) begin(ctx context.Context, operation admissionv1.Operation, obj client.Object, subresource string) (*request, error) {
-	if !c.webhooks.active() {
+	if !c.webhooks.Active() {
 		return nil, nil
 	}
 	k, err := c.webhooks.store.Of(obj)
@@ -43,7 +48,7 @@ func (c *admitting) begin(ctx context.Context, operation admissionv1.Operation, 
 	}
 	r := newRequest(operation, k, obj)
 	r.subresource = subresource
-	err = c.gate(ctx, clients.Call{Kind: k.Kind, Name: obj.GetName()}, func() error {
+	err = c.read(ctx, clients.Call{Kind: k.Kind, Name: obj.GetName()}, func() error {
 		r.hooks = c.webhooks.match(r)
 		return c.webhooks.explained(r)
 	})
@@ -82,11 +87,11 @@ func (c *admitting) Update(ctx context.Context, obj client.Object, opts ...clien
 }
 
 func (c *admitting) Patch(ctx context.Context, obj client.Object, patch client.Patch, opts ...client.PatchOption) error {
-	direct := func() error { return c.WithWatch.Patch(ctx, obj, patch, opts...) }
-	if isApply(patch) {
-		return c.unless(ctx, "server-side apply", obj, "", direct, admissionv1.Create, admissionv1.Update)
+	if isApply(patch) && c.webhooks.Active() {
+		return c.apply(ctx, obj, patch, new(client.PatchOptions).ApplyOptions(opts))
 	}
-	return c.through(ctx, admissionv1.Update, obj, direct,
+	return c.through(ctx, admissionv1.Update, obj,
+		func() error { return c.WithWatch.Patch(ctx, obj, patch, opts...) },
 		func(r *request) error {
 			return c.patch(ctx, r, obj, patch, new(client.PatchOptions).ApplyOptions(opts))
 		})
@@ -105,7 +110,7 @@ func (c *admitting) Delete(ctx context.Context, obj client.Object, opts ...clien
 // DeleteAllOf admits each object by itself, as the API server does, and stops at the first refusal.
 func (c *admitting) DeleteAllOf(ctx context.Context, obj client.Object, opts ...client.DeleteAllOfOption) error {
 	o, scope := new(client.DeleteAllOfOptions).ApplyOptions(opts), obj
-	if c.webhooks.active() {
+	if c.webhooks.Active() {
 		scope = obj.DeepCopyObject().(client.Object)
 		scope.SetNamespace(o.Namespace)
 	}

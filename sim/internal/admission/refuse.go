@@ -2,11 +2,9 @@ package admission
 
 import (
 	"context"
-	"encoding/json"
 
 	admissionv1 "k8s.io/api/admission/v1"
 	registration "k8s.io/api/admissionregistration/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/kubernetes/fake"
 	clienttesting "k8s.io/client-go/testing"
@@ -17,30 +15,8 @@ import (
 
 // Webhooks are not called for the writes in this file, which fail by name if one matches.
 
-func (c *admitting) Apply(ctx context.Context, config runtime.ApplyConfiguration, opts ...client.ApplyOption) error {
-	direct := func() error { return c.WithWatch.Apply(ctx, config, opts...) }
-	if !c.webhooks.active() {
-		return direct()
-	}
-	obj := new(unstructured.Unstructured)
-	if data, err := json.Marshal(config); err != nil || obj.UnmarshalJSON(data) != nil {
-		return direct() // which says what is wrong with it
-	}
-	return c.unless(ctx, "server-side apply", obj, "", direct, admissionv1.Create, admissionv1.Update)
-}
-
-// unless does a write that webhooks cannot be called for, unless one matches it.
-func (c *admitting) unless(ctx context.Context, what string, obj client.Object, subresource string, direct func() error, operations ...admissionv1.Operation) error {
-	for _, operation := range operations {
-		r, err := c.begin(ctx, operation, obj, subresource)
-		if err != nil {
-			return err
-		}
-		if r != nil {
-			return store.Unsupported("webhook " + r.hooks[0].Name + " for " + what)
-		}
-	}
-	return direct()
+func (r *request) unsupported() error {
+	return store.Unsupported("webhook " + r.hooks[0].Name + " for the " + r.subresource + " subresource")
 }
 
 // Guard makes a fake clientset refuse the writes that a webhook matches. It
@@ -51,7 +27,7 @@ func (w *Webhooks) Guard(clientset *fake.Clientset) *fake.Clientset {
 	}
 	clientset.PrependReactor("*", "*", func(action clienttesting.Action) (handled bool, _ runtime.Object, refusal error) {
 		operation, writes := operations[action.GetVerb()]
-		if !writes || !w.active() || action.GetResource().Group == registration.GroupName {
+		if !writes || !w.Active() || action.GetResource().Group == registration.GroupName {
 			return false, nil, nil
 		}
 		w.loop.Do("admission", func() {
@@ -70,7 +46,7 @@ func (w *Webhooks) Guard(clientset *fake.Clientset) *fake.Clientset {
 func (c *admitting) Status() client.SubResourceWriter { return c.SubResource("status") }
 
 func (c *admitting) SubResource(name string) client.SubResourceClient {
-	if !c.webhooks.active() {
+	if !c.webhooks.Active() {
 		return c.WithWatch.SubResource(name)
 	}
 	return subresource{c.WithWatch.SubResource(name), c, name}
@@ -83,7 +59,13 @@ type subresource struct {
 }
 
 func (s subresource) write(ctx context.Context, operation admissionv1.Operation, obj client.Object, direct func() error) error {
-	return s.client.unless(ctx, "the "+s.name+" subresource", obj, s.name, direct, operation)
+	switch r, err := s.client.begin(ctx, operation, obj, s.name); {
+	case err != nil:
+		return err
+	case r != nil:
+		return r.unsupported()
+	}
+	return direct()
 }
 
 func (s subresource) Create(ctx context.Context, obj, body client.Object, opts ...client.SubResourceCreateOption) error {

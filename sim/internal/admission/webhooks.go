@@ -37,8 +37,8 @@ func New(l *loop.Loop, s *store.Store) *Webhooks {
 // Route sends reviews to s from now on. Any goroutine may call it.
 func (w *Webhooks) Route(s *Server) { w.server.Store(s) }
 
-// active reports whether the operator has registered a handler.
-func (w *Webhooks) active() bool {
+// Active reports whether the operator has registered a handler. Any goroutine may call it.
+func (w *Webhooks) Active() bool {
 	s := w.server.Load()
 	return s != nil && len(s.registered()) > 0
 }
@@ -117,7 +117,7 @@ func (w *Webhooks) explained(r *request) error {
 // guard ends the world if a workload's controller has made an object that a
 // webhook should have seen. Those controllers run in the loop, and cannot wait for one.
 func (w *Webhooks) guard(c store.Change) {
-	if c.Old != nil || !w.active() {
+	if c.Old != nil || !w.Active() {
 		return
 	}
 	owner := metav1.GetControllerOfNoCopy(c.New)

@@ -93,10 +93,6 @@ func (c *admitting) replace(ctx context.Context, r *request, obj client.Object, 
 	return r.answer(obj)
 }
 
-func isApply(patch client.Patch) bool {
-	return patch.Type() == types.ApplyYAMLPatchType || patch.Type() == types.ApplyCBORPatchType
-}
-
 // patch stores the patch's result as an update. Like the API server's
 // GuaranteedUpdate, it starts again if someone wrote while the hooks ran.
 func (c *admitting) patch(ctx context.Context, r *request, obj client.Object, patch client.Patch, opts *client.PatchOptions) error {

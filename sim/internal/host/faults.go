@@ -1,8 +1,10 @@
 package host
 
 import (
+	"context"
 	"slices"
 
+	"github.com/driftsim/driftsim/sim/internal/clients"
 	"github.com/driftsim/driftsim/sim/internal/loop"
 	"github.com/driftsim/driftsim/sim/internal/store"
 )
@@ -36,6 +38,11 @@ func (o *Operator) strikes(countdowns *Countdowns, fault string) (struck bool) {
 		o.Loop.Record(loop.Entry{Verb: loop.VerbFault, Subject: Actor, Detail: fault})
 	}
 	return struck
+}
+
+// Serve answers a request from the real process that this operator stands in for. It parks.
+func (o *Operator) Serve(actor string, call clients.Call, serve func() error) error {
+	return o.gate(context.WithValue(o.ctx, callerKey{}, caller{actor: actor}), call, serve)
 }
 
 // Kill ends the process without waiting for it.

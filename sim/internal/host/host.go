@@ -27,6 +27,7 @@ import (
 	"github.com/driftsim/driftsim/sim/internal/kube"
 	"github.com/driftsim/driftsim/sim/internal/kubelet"
 	"github.com/driftsim/driftsim/sim/internal/loop"
+	restapi "github.com/driftsim/driftsim/sim/internal/rest"
 	"github.com/driftsim/driftsim/sim/internal/store"
 )
 
@@ -97,7 +98,7 @@ func (o *Operator) Start(setup func(manager.Manager) error, opts manager.Options
 	if err := o.configure(&opts); err != nil {
 		return err
 	}
-	stock, err := manager.New(&rest.Config{Host: "http://127.0.0.1", Transport: noREST{}}, opts)
+	stock, err := manager.New(restapi.Config(o.ctx, clients.API{Store: o.Store, Gate: o.gate}, o.Webhooks.Admitter(o.gate, nil)), opts)
 	if err != nil {
 		return fmt.Errorf("create the operator's manager: %w", err)
 	}
@@ -142,9 +143,3 @@ func (o *Operator) configure(opts *manager.Options) error {
 
 // Fail ends the world with err. Any goroutine may call it.
 func (o *Operator) Fail(err error) { o.Loop.Post(Actor, func() { o.Loop.Fail(err) }) }
-
-type noREST struct{}
-
-func (noREST) RoundTrip(*http.Request) (*http.Response, error) {
-	return nil, store.Unsupported("clients built from the manager's rest.Config; use GetClient or GetAPIReader")
-}

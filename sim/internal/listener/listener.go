@@ -12,6 +12,7 @@ import (
 	"net"
 	"net/http"
 	"os"
+	"sync"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -30,23 +31,34 @@ type Listener struct {
 	server     *http.Server
 }
 
+type identity struct {
+	certificate []byte
+	pair        tls.Certificate
+}
+
+// ownIdentity is one for the whole process, since its keys take longer than many a run.
+var ownIdentity = sync.OnceValues(func() (identity, error) {
+	certificate, key, err := cert.GenerateSelfSignedCertKey(loopback, nil, nil)
+	if err != nil {
+		return identity{}, err
+	}
+	pair, err := tls.X509KeyPair(certificate, key)
+	return identity{certificate, pair}, err
+})
+
 // Start serves handler, and writes a kubeconfig to a new file at path, or to a
 // temporary one if that is empty. It uses TLS, without which clients send no token.
 func Start(handler http.Handler, path string) (*Listener, error) {
-	certificate, key, err := cert.GenerateSelfSignedCertKey(loopback, nil, nil)
+	id, err := ownIdentity()
 	if err != nil {
 		return nil, err
 	}
-	pair, err := tls.X509KeyPair(certificate, key)
-	if err != nil {
-		return nil, err
-	}
-	port, err := tls.Listen("tcp", loopback+":0", &tls.Config{Certificates: []tls.Certificate{pair}, NextProtos: []string{"h2", "http/1.1"}})
+	port, err := tls.Listen("tcp", loopback+":0", &tls.Config{Certificates: []tls.Certificate{id.pair}, NextProtos: []string{"h2", "http/1.1"}})
 	if err != nil {
 		return nil, err
 	}
 	token := rand.Text()
-	if path, err = writeKubeconfig(path, port.Addr(), certificate, token); err != nil {
+	if path, err = writeKubeconfig(path, port.Addr(), id.certificate, token); err != nil {
 		return nil, errors.Join(err, port.Close())
 	}
 	l := &Listener{path, &http.Server{Handler: guard(handler, token), ReadHeaderTimeout: time.Minute}}

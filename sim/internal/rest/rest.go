@@ -16,27 +16,29 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	restclient "k8s.io/client-go/rest"
 
+	"github.com/driftsim/driftsim/sim/internal/admission"
 	"github.com/driftsim/driftsim/sim/internal/clients"
 	"github.com/driftsim/driftsim/sim/internal/store"
 )
 
 type server struct {
 	clients.API
+	admitter admission.Admitter
 	life     context.Context
 	catalog  func() []store.Description
 	inMemory bool
 }
 
 // Handler serves api. Its watches end with ctx.
-func Handler(ctx context.Context, api clients.API) http.Handler {
-	return &server{API: api, life: ctx, catalog: sync.OnceValue(api.Store.Catalog)}
+func Handler(ctx context.Context, api clients.API, admitter admission.Admitter) http.Handler {
+	return &server{API: api, admitter: admitter, life: ctx, catalog: sync.OnceValue(api.Store.Catalog)}
 }
 
 // Config returns the configuration of a client that reaches api in memory, on
 // the caller's own goroutine and with no rate limit. Its watches end with ctx.
 // The gate is given each request's context, and an error of its own reaches the caller intact.
-func Config(ctx context.Context, api clients.API) *restclient.Config {
-	transport := &server{API: api, life: ctx, catalog: sync.OnceValue(api.Store.Catalog), inMemory: true}
+func Config(ctx context.Context, api clients.API, admitter admission.Admitter) *restclient.Config {
+	transport := &server{API: api, admitter: admitter, life: ctx, catalog: sync.OnceValue(api.Store.Catalog), inMemory: true}
 	// The name is reserved, so a client that drops the transport reaches nothing.
 	return &restclient.Config{Host: "http://driftsim.invalid", Transport: transport, QPS: -1}
 }

@@ -3,6 +3,7 @@ package rest
 import (
 	"net/http"
 
+	admissionv1 "k8s.io/api/admission/v1"
 	autoscalingv1 "k8s.io/api/autoscaling/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -79,6 +80,9 @@ func (r *request) create() (response, error) {
 	if r.kind.Namespaced && r.key.Namespace == "" {
 		return response{}, errNoSuchPath
 	}
+	if matched, err := r.admitCreate(obj); matched {
+		return r.admitted(http.StatusCreated, obj, err)
+	}
 	return r.call("create", func() (response, error) {
 		answer, err := r.object(r.Store.Create(r.kind, obj, r.writeOptions()))
 		answer.code = http.StatusCreated
@@ -91,10 +95,17 @@ func (r *request) update() (response, error) {
 	if err != nil {
 		return response{}, err
 	}
+	if matched, err := r.admitUpdate(obj); matched {
+		return r.admitted(http.StatusOK, obj, err)
+	}
 	return r.call("update", func() (response, error) { return r.object(r.Store.Update(r.kind, obj, r.writeOptions())) })
 }
 
 func (r *request) patch() (response, error) {
+	obj := r.target()
+	if matched, err := r.admitPatch(obj); matched {
+		return r.admitted(http.StatusOK, obj, err)
+	}
 	return r.call("patch", func() (response, error) {
 		existed := r.stored() != nil
 		answer, err := r.object(r.Store.Patch(r.kind, r.key, types.PatchType(r.contentType()), r.body, r.writeOptions()))
@@ -110,6 +121,9 @@ func (r *request) delete() (response, error) {
 	opts, err := r.deleteOptions()
 	if err != nil {
 		return response{}, err
+	}
+	if matched, err := r.admitDelete(opts, client.ListOptions{}); matched {
+		return outcome(http.StatusOK, err)
 	}
 	return r.call("delete", func() (response, error) {
 		old := r.stored()
@@ -136,6 +150,9 @@ func (r *request) deleteAll() (response, error) {
 	if err != nil {
 		return response{}, err
 	}
+	if matched, err := r.admitDelete(opts, client.ListOptions{Namespace: filter.Namespace, LabelSelector: filter.Labels, FieldSelector: filter.Fields}); matched {
+		return outcome(http.StatusOK, err)
+	}
 	return r.call("deletecollection", func() (response, error) { return outcome(http.StatusOK, r.Store.DeleteAll(r.kind, filter, opts)) })
 }
 
@@ -145,7 +162,10 @@ func (r *request) evict() (response, error) {
 		return response{}, err
 	}
 	opts := ptr.Deref(eviction.DeleteOptions, metav1.DeleteOptions{})
-	opts.DryRun = append(opts.DryRun, r.http.URL.Query()["dryRun"]...)
+	opts.DryRun = append(opts.DryRun, r.dryRun()...)
+	if err := r.unhooked(admissionv1.Create); err != nil {
+		return response{}, err
+	}
 	return r.call("evict", func() (response, error) { return outcome(http.StatusCreated, r.Store.Evict(r.key, opts)) })
 }
 
@@ -165,10 +185,16 @@ func (r *request) updateScale() (response, error) {
 	if err := r.decodeInto(&wanted); err != nil {
 		return response{}, err
 	}
+	if err := r.unhooked(admissionv1.Update); err != nil {
+		return response{}, err
+	}
 	return r.call("update", func() (response, error) { return scale(r.Store.UpdateScale(r.kind, r.key, &wanted, r.writeOptions())) })
 }
 
 func (r *request) patchScale() (response, error) {
+	if err := r.unhooked(admissionv1.Update); err != nil {
+		return response{}, err
+	}
 	return r.call("patch", func() (response, error) {
 		return scale(r.Store.PatchScale(r.kind, r.key, types.PatchType(r.contentType()), r.body, r.writeOptions()))
 	})

@@ -1,0 +1,163 @@
+package sim
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"github.com/driftsim/driftsim/sim/internal/clients"
+	"github.com/driftsim/driftsim/sim/internal/host"
+	"github.com/driftsim/driftsim/sim/internal/process"
+)
+
+// A Command is an operator that runs as a real process, to which the world is
+// served. Its timers are real, so its runs are not deterministic. It reaches the
+// API alone: not the simulated pods, and nothing calls its webhooks.
+//
+// It gets this process's environment, but a KUBECONFIG and a HOME of its own.
+// It is killed, with whatever it has started, by a crash and when the world ends.
+type Command struct {
+	// Args are the program and its arguments. Turn its leader election off.
+	Args []string
+	// Env holds more variables, each as NAME=VALUE.
+	Env []string
+	// Quiet is that of [ServeOptions].
+	Quiet time.Duration
+	// Output, if set, gets what the process writes to stdout and stderr.
+	Output io.Writer
+}
+
+const (
+	// startLimit is the real time that a process has to begin its first watch.
+	startLimit = time.Minute
+	// warmUp covers a manager's polls of its caches, which come between its watches and its first reconcile.
+	warmUp = 400 * time.Millisecond
+)
+
+// A command runs the processes of a Command, one at a time. Its nil pointer has none.
+type command struct {
+	Command
+	server   *Server
+	home     string
+	running  atomic.Pointer[process.Process]
+	watching bool
+}
+
+func (w *World) startCommand(config Config) (err error) {
+	if config.Operator != nil || len(config.Command.Args) == 0 || config.Command.Quiet < 0 {
+		return errors.New("sim.Config.Command: needs Args, a Quiet that is not negative, and no Operator beside it")
+	}
+	c := &command{Command: *config.Command}
+	if c.home, err = os.MkdirTemp("", "driftsim-"); err != nil {
+		return err
+	}
+	w.operator.command = c
+	// Some operators read this file whatever KUBECONFIG says.
+	kubeconfig := filepath.Join(c.home, ".kube", "config")
+	if err := os.Mkdir(filepath.Dir(kubeconfig), 0o700); err != nil {
+		return err
+	}
+	if c.server, err = w.serve(ServeOptions{Kubeconfig: kubeconfig, Operator: true, Quiet: c.Quiet}); err != nil {
+		return err
+	}
+	c.server.inner = func(_ context.Context, call clients.Call, serve func() error) error {
+		c.watching = c.watching || call.Verb == "watch"
+		return w.operator.current().Serve(c.server.actor, call, serve)
+	}
+	if err := c.start(w.operator.newProcess()); err != nil {
+		return fmt.Errorf("start the operator: %v", err) //nolint:errorlint // One that never ran is bad input, and no ErrExited.
+	}
+	return nil
+}
+
+// start returns once a new process is ready or has been killed. No virtual time passes meanwhile.
+func (c *command) start(standIn *host.Operator) (err error) {
+	s := c.server
+	env := slices.Concat(os.Environ(), []string{"HOME=" + c.home}, c.Env,
+		[]string{"KUBECONFIG=" + s.Kubeconfig(), "KUBERNETES_SERVICE_HOST=", "KUBERNETES_SERVICE_PORT=", "KUBERNETES_MASTER="})
+	var p *process.Process
+	if s.world.outside(func() { p, err = process.Start(c.Args, env, c.Output) }); err != nil {
+		return err
+	}
+	c.running.Store(p)
+	c.watching = false
+	var exit error
+	ready := false
+	s.world.bubble.Outside(func() {
+		how := p.Wait()
+		_ = s.inside(s.life, func() error { // fails if the world has ended
+			if c.running.CompareAndSwap(p, nil) {
+				if exit = fmt.Errorf("%w: %s", ErrExited, how); ready {
+					standIn.Fail(exit)
+				}
+			}
+			return nil
+		})
+	})
+	limit := s.after(startLimit)
+	for c.running.Load() == p && !c.watching {
+		if !s.answerUnless(limit) {
+			c.kill()
+			return fmt.Errorf("%s began no watch in %v; it must find its cluster through KUBECONFIG. It was ended by %s", c.Args[0], startLimit, c.outcome(p))
+		}
+	}
+	for c.running.Load() == p && !closed(limit) && s.answerUnless(s.after(s.quiet+warmUp)) { //nolint:revive // The condition does the work.
+	}
+	ready = true
+	return exit
+}
+
+func (c *command) outcome(p *process.Process) (how string) {
+	c.server.world.outside(func() { how = p.Wait() })
+	return how
+}
+
+func closed(c <-chan struct{}) bool {
+	select {
+	case <-c:
+		return true
+	default:
+		return false
+	}
+}
+
+// kill needs no answers from the world, so the loop may call it.
+func (c *command) kill() {
+	if c == nil {
+		return
+	}
+	if p := c.running.Swap(nil); p != nil {
+		c.server.world.outside(p.Kill)
+	}
+}
+
+func (c *command) end() {
+	if c != nil {
+		c.kill()
+		_ = os.RemoveAll(c.home) // it is a temporary one
+	}
+}
+
+// Linger is [World.Await] for the real timers of a served operator: it answers
+// requests until done returns true, which it reports, or for limit of real time.
+// done is asked at first and after each change. Only it lets virtual time pass, for it may wait.
+func (w *World) Linger(limit time.Duration, done func() bool) bool {
+	if met := done(); met || w.server == nil {
+		return met
+	}
+	for s, end := w.server, w.server.after(limit); ; {
+		before := w.loop.LastChange()
+		if !s.answerUnless(end) {
+			return false
+		}
+		if w.Advance(0); w.loop.LastChange() != before && done() {
+			return true
+		}
+	}
+}
