@@ -66,7 +66,7 @@ func (r *runner) follow(step Step, awaitEnd func()) {
 	case !step.overlap:
 		awaitEnd()
 	case step.next > 0:
-		r.world.Advance(step.next)
+		r.advance(step.next)
 	}
 }
 
@@ -100,7 +100,7 @@ func (r *runner) write(Step) (bool, error) {
 }
 
 func (r *runner) idle(s Step) (bool, error) {
-	r.world.Advance(s.duration)
+	r.advance(s.duration)
 	return true, nil
 }
 

@@ -24,6 +24,9 @@ func (f *Finding) String() string {
 	if f.report != "" {
 		return f.report
 	}
+	if f.served {
+		return fmt.Sprintf("%vThe finding recurred in %d of %d replays.\n", f.Result, f.Recurred, f.Replays)
+	}
 	if f.Recurred == f.Replays {
 		return f.Result.String()
 	}

@@ -64,6 +64,9 @@ func newDrawer(below func(int) int, s Scenario, start Plan) *drawer {
 // draws reports whether the generator may draw a kind of step of its own accord.
 func (d *drawer) draws(name string) bool {
 	v, s := verbNamed(name), d.scenario
+	if v.has(cached) && s.served() || v.isFault() && slices.Contains(s.Without, allFaults) {
+		return false
+	}
 	return v.suits(s.Cluster != nil) && !v.has(own) && !slices.Contains(s.Without, name) && (name != "write" || len(s.World.Engines) > 0)
 }
 

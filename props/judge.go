@@ -76,6 +76,11 @@ type judge struct {
 	journaled map[string]bool // the instances that have ever kept the journal
 	crowded   bool            // a pod has found no node with room
 	gone      bool            // the subject is
+	heard     bool            // the operator has done something
+	panicked  bool
+	finished  bool
+	// doubt, if set, is asked about each breach, and reports whether it is not to count.
+	doubt func(invariant, message string) bool
 }
 
 // A request is an OpsRequest, and what the world was like when it was made and started.
@@ -93,7 +98,7 @@ type request struct {
 
 func newJudge(s Scenario, plan Plan) *judge {
 	return &judge{
-		result:    &Result{Plan: plan, Counts: map[string]int{}},
+		result:    &Result{Plan: plan, Counts: map[string]int{}, served: s.served()},
 		scenario:  s,
 		subject:   plan.subject(),
 		cluster:   plan.Cluster,
@@ -114,6 +119,10 @@ func (j *judge) watch(w *sim.World) {
 }
 
 func (j *judge) finish() {
+	if j.finished {
+		return
+	}
+	j.finished = true
 	j.countRun()
 	j.result.Elapsed, j.result.Digest, j.result.end = j.world.Elapsed(), j.world.Digest(), j.view()
 }
@@ -138,7 +147,7 @@ func (j *judge) count(what string) { j.result.Counts[what]++ }
 // violate reports whether the breach counts, which a known one does not.
 func (j *judge) violate(invariant, format string, args ...any) bool {
 	message := fmt.Sprintf(format, args...)
-	if j.known(invariant, message) {
+	if j.known(invariant, message) || j.doubt != nil && j.doubt(invariant, message) {
 		return false
 	}
 	if !slices.Contains(j.result.Invariants(), invariant) {

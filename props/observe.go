@@ -14,6 +14,10 @@ import (
 )
 
 func (j *judge) observe(e sim.Entry) {
+	if j.finished {
+		return
+	}
+	j.heard = j.heard || e.ByOperator()
 	j.chronicle(e)
 	defer j.checkOwn(false)
 	obj := cmp.Or(e.New, e.Old)
@@ -48,6 +52,7 @@ func (j *judge) observe(e sim.Entry) {
 	case nil:
 		switch e.Verb {
 		case sim.VerbPanic:
+			j.panicked = true
 			j.violate(convergence, "%s panicked: %s\n%s", e.Actor, e.Detail, e.Stack)
 		case sim.VerbFault:
 			j.observeFault(e)

@@ -19,6 +19,7 @@ type Result struct {
 	Elapsed time.Duration // of virtual time
 	Digest  uint64
 
+	served   bool
 	loaded   bool
 	timeline []moment
 	end      view
@@ -69,6 +70,9 @@ func (r *Result) String() string {
 	}
 	if shown.subject != nil {
 		fmt.Fprintf(&text, "\nAt %s:\n%s", clock(shown.at), shown)
+	}
+	if r.served {
+		text.WriteString("\nThe operator ran as a real process, so this run is not deterministic.\n")
 	}
 	return text.String()
 }

@@ -24,6 +24,10 @@ func Run(s Scenario, plan Plan) (*Result, error) { return runUntil(s, plan, "") 
 
 // runUntil is Run, but cuts the run short once an invariant, if one is named, has broken.
 func runUntil(s Scenario, plan Plan, invariant string) (*Result, error) {
+	return runPlan(s, plan, invariant, nil)
+}
+
+func runPlan(s Scenario, plan Plan, invariant string, look func(*sim.World, *Result) error) (*Result, error) {
 	if err := s.checkRuns(plan); err != nil {
 		return nil, err
 	}
@@ -31,17 +35,22 @@ func runUntil(s Scenario, plan Plan, invariant string) (*Result, error) {
 	err := sim.Run(s.config(plan.Seed), func(w *sim.World) error {
 		r.watch(w)
 		defer r.finish()
-		return r.run()
+		if err := r.run(); err != nil || look == nil {
+			return err
+		}
+		r.finish()
+		return look(w, r.result)
 	})
 	switch {
 	case errors.Is(err, sim.ErrStuck):
 		// Its goroutines live on, so nothing of theirs may be handed out.
 		return &Result{Plan: plan, Inconclusive: err.Error()}, nil
-	case errors.Is(err, sim.ErrSpin), errors.Is(err, sim.ErrLeak):
+	case errors.Is(err, sim.ErrPanic) && r.panicked: // the judge has seen it
+	case errors.Is(err, sim.ErrSpin), errors.Is(err, sim.ErrLeak), errors.Is(err, sim.ErrPanic), errors.Is(err, sim.ErrExited):
 		if !r.known(convergence, err.Error()) {
 			r.result.add(Violation{Invariant: convergence, At: r.result.Elapsed, Message: err.Error(), view: r.result.end})
 		}
-	case err != nil && !errors.Is(err, sim.ErrPanic): // the judge has seen a panic
+	case err != nil:
 		return nil, err
 	}
 	return r.result, nil
@@ -52,18 +61,28 @@ type runner struct {
 	*judge
 	submitted []*model.OpsRequest
 	until     string
+	settled   settled
 }
 
 func (r *runner) seenEnough() bool {
-	return slices.ContainsFunc(r.result.Violations, func(v Violation) bool { return v.Invariant == r.until })
+	return slices.ContainsFunc(r.result.Violations, func(v Violation) bool { return v.Invariant == r.until || r.until == anyInvariant })
 }
 
 func (r *runner) await(limit time.Duration, done func() bool) {
 	r.world.Await(limit, func() bool { return done() || r.seenEnough() })
 }
 
+// advance lets d pass, unless the run is to be cut short.
+func (r *runner) advance(d time.Duration) {
+	if r.until == "" {
+		r.world.Advance(d)
+	} else {
+		r.await(d, func() bool { return false })
+	}
+}
+
 func (r *runner) run() error {
-	if err := r.create(); err != nil {
+	if err := r.create(); err != nil || !r.engaged() {
 		return err
 	}
 	r.awaitSteady()
@@ -71,7 +90,9 @@ func (r *runner) run() error {
 		r.result.Inconclusive = fmt.Sprintf("the starting cluster does not fit the nodes: %s: %s", pod.Name, whyUnschedulable(pod))
 		return nil
 	}
-	r.load()
+	if r.load(); r.seenEnough() {
+		return nil
+	}
 	for i, step := range r.result.Plan.Steps {
 		if err := r.take(i+1, step); err != nil {
 			return fmt.Errorf("step %d, %s: %w", i+1, step, err)
@@ -81,8 +102,11 @@ func (r *runner) run() error {
 		}
 	}
 	// Some bugs show only while their fault lasts, so rest comes before healing too.
-	if r.rest(); r.heal() {
+	if r.rest(); !r.seenEnough() && r.heal() {
 		r.rest()
+	}
+	if r.seenEnough() {
+		return nil
 	}
 	if slices.ContainsFunc(r.specs(), r.tooSmall) && !r.terminating() {
 		r.note("raise the replicas to what the data needs")
@@ -98,7 +122,7 @@ func (r *runner) run() error {
 		r.rest()
 	}
 	if r.result.Inconclusive == "" {
-		r.checkConverged()
+		r.patiently(r.checkConverged)
 	}
 	return nil
 }
@@ -107,7 +131,7 @@ func (r *runner) run() error {
 // Nothing but rest tells that of a resource whose status is the operator's own affair.
 func (r *runner) awaitSteady() {
 	if r.cluster == nil {
-		_ = r.world.Settle() // what is still wrong at the end is judged then
+		_ = r.settle() // what is still wrong at the end is judged then
 		return
 	}
 	r.await(requestLimit, func() bool {
@@ -130,14 +154,18 @@ func (r *runner) load() {
 
 // rest waits for the timed faults and the requests to end and the world to be still, and judges it.
 func (r *runner) rest() {
-	r.world.Advance(r.timedFaultsLeft())
+	r.advance(r.timedFaultsLeft())
 	r.await(requestLimit, func() bool { return r.openRequest() == nil })
 	r.await(hookLimit, func() bool { return !slices.ContainsFunc(slices.Collect(maps.Values(r.pods)), hooked) })
 	if r.seenEnough() {
 		return
 	}
-	err := r.world.Settle()
-	switch open := r.openRequest(); {
+	_ = r.settle() // checkRest reads the error
+	r.patiently(r.checkRest)
+}
+
+func (r *runner) checkRest() {
+	switch err, open := r.settled.err, r.openRequest(); {
 	case err == nil, errors.Is(err, sim.ErrRestless) && len(r.blockages()) > 0: // what depends on that pod may be in a crash loop
 	case r.cluster == nil && len(r.blockages()) > 0: // an error is many an operator's way to wait
 	case open != nil && errors.Is(err, sim.ErrRestless):

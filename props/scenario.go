@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -19,7 +20,7 @@ import (
 
 // A Scenario is an operator, and where to try it.
 type Scenario struct {
-	// World has the operator and any engine models. Each plan sets its Seed.
+	// World has the Operator or Command, and any engine models. Each plan sets its Seed.
 	// Scheme and CRDs default to those of package model.
 	World sim.Config
 
@@ -34,10 +35,14 @@ type Scenario struct {
 
 	// Actions are what users do. A Resource with none only meets faults.
 	Actions []Action
-	// Without names kinds of step that plans do not draw, such as "lose-disk".
+	// Without names kinds of step that plans do not draw, such as "lose-disk", or "faults" for all of those.
 	Without []string
 	// Steps is the length of a generated plan. The default is 10.
 	Steps int
+	// Patience is for a Command: the longest of its timers, such as a requeue or a resync.
+	// A world that looks wrong at rest is held for that much real time before it is judged.
+	// With none it is held briefly, and a breach that a timer might yet mend is inconclusive.
+	Patience time.Duration
 
 	// Invariants are checked beside the built-in ones.
 	Invariants []Invariant
@@ -45,6 +50,8 @@ type Scenario struct {
 	// counted if one of these is part of "INVARIANT: MESSAGE".
 	Known []string
 }
+
+const allFaults = "faults"
 
 var defaultScheme = func() *runtime.Scheme {
 	scheme := runtime.NewScheme()
@@ -84,7 +91,7 @@ func (s Scenario) start() (Plan, error) {
 		plan.Resource = bareResource(plan.Resource)
 	}
 	for _, name := range s.Without {
-		if verbNamed(name) == nil {
+		if verbNamed(name) == nil && name != allFaults {
 			return Plan{}, fmt.Errorf("props.Scenario.Without: there is no step %q", name)
 		}
 	}
@@ -101,8 +108,12 @@ func (s Scenario) start() (Plan, error) {
 
 func (s Scenario) checkRuns(plan Plan) error {
 	switch {
-	case s.World.Operator == nil:
-		return errors.New("props.Scenario.World: needs an Operator")
+	case s.World.Operator == nil && !s.served():
+		return errors.New("props.Scenario.World: needs an Operator or a Command")
+	case s.served() && plan.Cluster != nil:
+		return errors.New("props.Scenario.World: a Command cannot reach the database, as the operator of a Cluster must; start from a Resource")
+	case s.Patience < 0, s.Patience > 0 && !s.served():
+		return errors.New("props.Scenario.Patience: is only for a Command, and cannot be negative")
 	case plan.Cluster != nil && len(s.World.Engines) == 0:
 		return errors.New("props.Scenario.World: a Cluster needs a model in Engines")
 	case slices.ContainsFunc(s.Invariants, func(i Invariant) bool { return i.check == nil }):

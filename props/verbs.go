@@ -41,6 +41,7 @@ const (
 	wipes                          // it destroys a disk
 	stunts                         // volumes cannot grow
 	blinds                         // it keeps the operator from seeing the present
+	cached                         // it strikes the cache that the world gives a hosted operator
 	own                            // it is drawn only from the scenario's actions
 	anyResource                    // it needs no Cluster, as no fault does
 )
@@ -133,8 +134,8 @@ var verbs = []verb{
 	{name: "lose-reply", params: []param{writeParam}, inject: atWrite(sim.LoseReply)},
 	{name: "conflict", params: []param{writeParam}, inject: atWrite(sim.Conflict)},
 	{name: "stop-operator", params: []param{spellParam}, inject: anywhere(sim.StopOperator), traits: blinds},
-	{name: "freeze-cache", params: []param{kindParam, spellParam}, inject: freezeCache, traits: blinds},
-	{name: "rewind-cache", params: []param{spellParam}, inject: anywhere(sim.RewindCache), traits: blinds},
+	{name: "freeze-cache", params: []param{kindParam, spellParam}, inject: freezeCache, traits: blinds | cached},
+	{name: "rewind-cache", params: []param{spellParam}, inject: anywhere(sim.RewindCache), traits: blinds | cached},
 }
 
 var instantly, lastingly = []param{instanceParam}, []param{instanceParam, lastsParam}
