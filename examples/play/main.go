@@ -6,12 +6,13 @@ import (
 	"flag"
 	"fmt"
 	"io"
+	"os"
 
 	"github.com/driftsim/driftsim/examples/internal/cli"
 	"github.com/driftsim/driftsim/props"
 )
 
-const usage = `usage: play [-flaw NAME] [-seed S] [-together] FILE...
+const usage = `usage: play [-flaw NAME] [-seed S] [-together] [-serve] FILE...
 
 Play creates the Cluster in the files, loads data, applies their OpsRequests, and
 prints what happened and what Kubernetes and the database then say. Given a saved
@@ -19,6 +20,9 @@ plan, it replays that. It exits 0 if every invariant held, 1 if one broke, 2 on
 bad input, and 3 if the run is inconclusive.
 
 A FILE may be a folder, or - for standard input.
+
+With -serve it stops at the first finding, or else at the end, and serves the
+cluster to kubectl on loopback until it is interrupted.
 
 `
 
@@ -28,10 +32,14 @@ func play(flags *flag.FlagSet) func(io.Writer) (int, error) {
 	flaw := cli.FlawFlag(flags)
 	seed := flags.Uint64("seed", 1, "decides every order and delay; a saved plan has its own")
 	together := flags.Bool("together", false, "apply the requests all at once, not each when the last has ended")
+	serve := flags.Bool("serve", false, "hold the cluster for kubectl at its finding or its end")
 
 	return func(out io.Writer) (int, error) {
 		if flags.NArg() == 0 {
 			return 0, errors.New("name a file with a Cluster, or a saved plan; -h says more")
+		}
+		if err := refuseResourcePlans(flags.Args()); err != nil {
+			return 0, err
 		}
 		in, err := cli.Load(flags.Args())
 		if err != nil {
@@ -49,17 +57,33 @@ func play(flags *flag.FlagSet) func(io.Writer) (int, error) {
 				}
 			})
 		}
-		result, err := props.Run(flaw.Scenario(in.Cluster), plan)
+		run := runAndPrint
+		if *serve {
+			run = runAndServe
+		}
+		result, err := run(out, flaw.Scenario(in.Cluster), plan)
 		if err != nil {
 			return 0, err
 		}
-		fmt.Fprintf(out, "%s\n%v", result.Timeline(), result)
-		switch {
-		case len(result.Violations) > 0:
-			return cli.Found, nil
-		case result.Inconclusive != "":
-			return cli.Inconclusive, nil
-		}
-		return cli.Held, nil
+		return cli.Code(result), nil
 	}
+}
+
+// refuseResourcePlans leaves whatever else is wrong with a file to cli.Load.
+func refuseResourcePlans(paths []string) error {
+	for _, path := range paths {
+		data, _ := os.ReadFile(path)
+		if plan, err := props.ParsePlan(data); err == nil && plan.Resource != nil {
+			return fmt.Errorf("%s: the plan starts from a %s, and play has no operator for that; replay it with the test that saved it, or with examples/external -replay", path, plan.Resource.GetKind())
+		}
+	}
+	return nil
+}
+
+func runAndPrint(out io.Writer, s props.Scenario, plan props.Plan) (*props.Result, error) {
+	result, err := props.Run(s, plan)
+	if err == nil {
+		cli.Print(out, result)
+	}
+	return result, err
 }
