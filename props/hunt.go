@@ -23,8 +23,8 @@ type Campaign struct {
 	// StopAtFirst ends the campaign with its first finding.
 	StopAtFirst bool
 
-	// Workers is how many worlds run at once. The default is GOMAXPROCS. Use 1 if
-	// the operator, an action or an invariant keeps state in a global variable.
+	// Workers is how many worlds run at once. The default is GOMAXPROCS, or 1 for a Command.
+	// Use 1 if the operator, an action or an invariant keeps state in a global variable.
 	Workers int
 	// Shard, which counts from 0, takes every Shards-th run. See [Merge].
 	Shard, Shards int
@@ -43,6 +43,9 @@ const defaultRuns = 100
 func Hunt(ctx context.Context, s Scenario, c Campaign) (*Summary, error) {
 	if c.For == 0 {
 		c.Runs = cmp.Or(c.Runs, defaultRuns)
+	}
+	if s.served() {
+		c.Workers = cmp.Or(c.Workers, 1) // copies of a process may want the same port
 	}
 	c.Workers, c.Shards = cmp.Or(c.Workers, runtime.GOMAXPROCS(0)), cmp.Or(c.Shards, 1)
 	summary := &Summary{Counts: map[string]int{}}
