@@ -24,7 +24,7 @@ func (f *Finding) String() string {
 	if f.report != "" {
 		return f.report
 	}
-	if f.served {
+	if f.served && f.Replays > 0 {
 		return fmt.Sprintf("%vThe finding recurred in %d of %d replays.\n", f.Result, f.Recurred, f.Replays)
 	}
 	if f.Recurred == f.Replays {

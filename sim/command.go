@@ -143,21 +143,3 @@ func (c *command) end() {
 		_ = os.RemoveAll(c.home) // it is a temporary one
 	}
 }
-
-// Linger is [World.Await] for the real timers of a served operator: it answers
-// requests until done returns true, which it reports, or for limit of real time.
-// done is asked at first and after each change. Only it lets virtual time pass, for it may wait.
-func (w *World) Linger(limit time.Duration, done func() bool) bool {
-	if met := done(); met || w.server == nil {
-		return met
-	}
-	for s, end := w.server, w.server.after(limit); ; {
-		before := w.loop.LastChange()
-		if !s.answerUnless(end) {
-			return false
-		}
-		if w.Advance(0); w.loop.LastChange() != before && done() {
-			return true
-		}
-	}
-}

@@ -26,12 +26,13 @@ func Conflict(n int) Fault {
 }
 
 func countdown(what string, n int, counter func(*host.Faults) *host.Countdowns) Fault {
-	return atOperator(fmt.Sprintf("%s at write %d", what, n), func(w *World) (func(), error) {
-		if n < 1 {
-			return nil, errors.New("writes count from 1")
-		}
+	fault := atOperator(fmt.Sprintf("%s at write %d", what, n), func(w *World) (func(), error) {
 		return counter(w.operator.world.Faults).Add(n), nil
 	})
+	if n < 1 {
+		fault.begin = func(*World) (func(), error) { return nil, errors.New("writes count from 1") }
+	}
+	return fault
 }
 
 // atOperator returns a fault that needs an operator which the world has started.

@@ -24,7 +24,7 @@ type ServeOptions struct {
 	// writes under the actor "operator/external", and virtual time waits for it.
 	Operator bool
 	// Quiet is how long, in real time, an operator must have sent and been told
-	// nothing before virtual time moves on. The default is 100 ms.
+	// nothing before virtual time moves on. Settle asks for eight times that. The default is 100 ms.
 	Quiet time.Duration
 }
 

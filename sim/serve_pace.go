@@ -16,8 +16,14 @@ type activity struct {
 	notices  uint64
 }
 
-// maxRequestsAtOnce bounds an operator that is never quiet.
-const maxRequestsAtOnce = 10_000
+const (
+	// maxRequestsAtOnce bounds an operator that is never quiet.
+	maxRequestsAtOnce = 10_000
+	// restQuiets is how many quiet intervals confirm a rest. Mistaking one costs far more than a move of the clock that comes early.
+	restQuiets = 8
+	// maxStirs bounds an operator that changes something at every turn of a short timer.
+	maxStirs = 10
+)
 
 // inside is called outside the bubble, and has f run in it.
 func (s *Server) inside(ctx context.Context, f func() error) error {
@@ -108,4 +114,31 @@ func (s *Server) pace() (acted bool) {
 	default:
 		return false
 	}
+}
+
+// Linger is [World.Await] for the real timers of a served operator: it answers
+// requests until done returns true, which it reports, or for limit of real time.
+// done is asked at first and after each change. Only it lets virtual time pass, for it may wait.
+func (w *World) Linger(limit time.Duration, done func() bool) bool {
+	if met := done(); met || w.server == nil {
+		return met
+	}
+	for s, end := w.server, w.server.after(limit); ; {
+		before := w.loop.LastChange()
+		if !s.answerUnless(end) {
+			return false
+		}
+		if w.Advance(0); w.loop.LastChange() != before && done() {
+			return true
+		}
+	}
+}
+
+// stirs reports whether a served operator was only slow, and changes a world that seemed at rest.
+func (w *World) stirs() bool {
+	if w.server == nil || w.server.quiet == 0 || w.operator.held > 0 {
+		return false
+	}
+	before := w.loop.LastChange()
+	return w.Linger(restQuiets*w.server.quiet, func() bool { return w.loop.LastChange() != before })
 }

@@ -114,6 +114,14 @@ func (w *World) Await(limit time.Duration, done func() bool) bool {
 // After two virtual hours of changes it returns [ErrRestless], and at rest
 // with a reconcile that is still being retried, [ErrFailing].
 func (w *World) Settle() error {
+	err := w.settle()
+	for round := 0; round < maxStirs && err == nil && w.stirs(); round++ {
+		err = w.settle()
+	}
+	return err
+}
+
+func (w *World) settle() error {
 	limit := w.Elapsed() + settleLimit
 	for !w.wait(loop.Wait{Limit: settleLimit, Quiet: quiet}) {
 		// A quiet world may be waiting out a requeue of many hours.

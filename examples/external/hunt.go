@@ -1,11 +1,16 @@
 package main
 
 import (
+	"context"
+	"errors"
 	"flag"
 	"fmt"
 	"io"
 	"maps"
+	"os"
+	"os/signal"
 	"slices"
+	"syscall"
 	"time"
 
 	"al.essio.dev/pkg/shellescape"
@@ -15,41 +20,46 @@ import (
 )
 
 type hunter struct {
+	props.Campaign
 	flags *flag.FlagSet
-	runs  int
-	seed  uint64
 	dir   string
 }
 
 func (h hunter) hunt(out io.Writer, s props.Scenario) (int, error) {
+	interrupted, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	context.AfterFunc(interrupted, stop) // a second signal ends the program at once
 	began := time.Now()
-	summary, err := props.Hunt(s, h.seed, h.runs)
-	if err != nil {
+	h.Progress = func(sofar *props.Summary) {
+		fmt.Fprintf(h.flags.Output(), "run %d of %d is done\n", sofar.Runs, h.Runs)
+	}
+	summary, err := props.Hunt(interrupted, s, h.Campaign)
+	if summary.Runs == 0 && err != nil {
 		return 0, err
 	}
-	fmt.Fprintf(out, "%d runs, %d steps, %d inconclusive: %v of cluster time in %v.\n\n",
-		summary.Runs, summary.Steps, len(summary.Inconclusive), summary.Elapsed.Round(time.Minute), time.Since(began).Round(time.Second))
-	switch {
-	case summary.Finding != nil && summary.Finding.Recurred > 0:
-		return cli.Found, h.save(out, s, summary.Finding, summary.Finding.Plan)
-	case summary.Finding != nil:
-		return cli.Inconclusive, h.save(out, s, summary.Finding, summary.Finding.Plan)
-	case len(summary.Inconclusive) > 0:
-		return cli.Inconclusive, h.save(out, s, summary.Inconclusive[0], summary.Inconclusive[0].Plan)
+	fmt.Fprintf(out, "%d runs, %d steps: %v of cluster time in %v.\n", summary.Runs, summary.Steps, summary.Elapsed.Round(time.Minute), time.Since(began).Round(time.Second))
+	for _, finding := range slices.Concat(summary.Inconclusive, summary.Findings) {
+		err = errors.Join(err, h.save(out, s, finding))
 	}
-	fmt.Fprintln(out, "Every invariant held, in runs that are not deterministic. This is how often each thing happened:")
+	switch {
+	case slices.ContainsFunc(summary.Findings, func(f *props.Finding) bool { return f.Recurred > 0 }):
+		return cli.Found, err
+	case !summary.Passed() || summary.Interrupted || err != nil:
+		return cli.Inconclusive, err
+	}
+	fmt.Fprintln(out, "\nEvery invariant held, in runs that are not deterministic. This is how often each thing happened:")
 	for _, what := range slices.Sorted(maps.Keys(summary.Counts)) {
 		fmt.Fprintf(out, "%9d  %s\n", summary.Counts[what], what)
 	}
 	return cli.Held, nil
 }
 
-// save prints a report, saves its plan, and tells how to replay that.
-func (h hunter) save(out io.Writer, s props.Scenario, report fmt.Stringer, plan props.Plan) error {
-	fmt.Fprintln(out, report)
-	path, err := cli.Save(plan, h.dir)
+// save prints a finding, saves its plan, and tells how to replay that.
+func (h hunter) save(out io.Writer, s props.Scenario, finding *props.Finding) error {
+	fmt.Fprintf(out, "\n%v\n", finding)
+	path, err := cli.Save(finding.Plan, h.dir)
 	if err != nil {
-		fmt.Fprintf(out, "The plan could not be saved. It is:\n\n%v", plan)
+		fmt.Fprintf(out, "The plan could not be saved. It is:\n\n%v", finding.Plan)
 		return err
 	}
 	command := []string{"go", "run", "./examples/external", "-replay", path}

@@ -23,7 +23,7 @@ External starts the command for each run, with a KUBECONFIG that leads to a
 simulated cluster on loopback. It creates the resource, edits it and injects
 faults. Pods that run StarRocks or MySQL are simulated. It stops at the first plan
 that breaks an invariant, shrinks it and saves it. It exits 0 if everything held,
-1 on a finding, 2 on bad input, and 3 if a run was inconclusive.
+1 on a finding, 2 on bad input, and 3 if a run was inconclusive or a finding did not recur.
 
 The command is a real process. Turn off its leader election, and turn off its
 metrics and probe ports or bind them to loopback.
@@ -55,16 +55,17 @@ func external(flags *flag.FlagSet) func(io.Writer) (int, error) {
 	flags.DurationVar(&s.Patience, "patience", 0, "the operator's longest timer; without it, what a timer might yet mend is inconclusive")
 	flags.IntVar(&s.Steps, "steps", 4, "how many steps each plan has")
 	verbose := flags.Bool("v", false, "copy the operator's output to stderr")
-	h := hunter{flags: flags}
-	flags.IntVar(&h.runs, "runs", 10, "how many plans to run")
-	flags.Uint64Var(&h.seed, "seed", 1, "decides the plans")
+	h := hunter{Campaign: props.Campaign{StopAtFirst: true}, flags: flags}
+	flags.IntVar(&h.Runs, "runs", 10, "how many plans to run")
+	flags.IntVar(&h.Workers, "workers", 1, "how many copies of the operator may run at once; they must not share a port")
+	flags.Uint64Var(&h.Seed, "seed", 1, "decides the plans")
 	flags.StringVar(&h.dir, "out", "", "save a finding's plan in this `directory` (default a temporary one)")
 
 	return func(out io.Writer) (code int, err error) {
 		switch command.Args = flags.Args(); {
 		case *crds == "" || *resource == "" && *replay == "" || len(command.Args) == 0:
 			return 0, errors.New("give -crds, -resource or -replay, and after -- the operator's command; -h says more")
-		case h.runs < 1 || s.Steps < 1 || command.Quiet <= 0:
+		case h.Runs < 1 || s.Steps < 1 || command.Quiet <= 0:
 			return 0, errors.New("-runs, -steps and -quiet must be above zero")
 		case *verbose:
 			command.Output = flags.Output()

@@ -23,6 +23,7 @@ func runAndServe(out io.Writer, s props.Scenario, plan props.Plan) (*props.Resul
 }
 
 func hold(ctx context.Context, out io.Writer, s props.Scenario, plan props.Plan) (*props.Result, error) {
+	ctx.Done() // makes its channel, which must not belong to the world
 	printed := false
 	result, err := props.Inspect(s, plan, func(w *sim.World, result *props.Result) error {
 		cli.Print(out, result)

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"io"
 	"net/http"
+	"net/url"
 	"strconv"
 	"sync"
 
@@ -39,8 +40,12 @@ func Handler(ctx context.Context, api clients.API, admitter admission.Admitter) 
 // The gate is given each request's context, and an error of its own reaches the caller intact.
 func Config(ctx context.Context, api clients.API, admitter admission.Admitter) *restclient.Config {
 	transport := &server{API: api, admitter: admitter, life: ctx, catalog: sync.OnceValue(api.Store.Catalog), inMemory: true}
-	// The name is reserved, so a client that drops the transport reaches nothing.
-	return &restclient.Config{Host: "http://driftsim.invalid", Transport: transport, QPS: -1}
+	return &restclient.Config{Host: "http://driftsim.invalid", Transport: transport, QPS: -1, Proxy: noSockets}
+}
+
+// noSockets stops a client that drops the transport, as those of exec and port-forward do, before it dials.
+func noSockets(*http.Request) (*url.URL, error) {
+	return nil, store.Unsupported("connections outside the rest.Config's transport; for exec, use sim.Exec")
 }
 
 // A response has the body of a finished answer, or that of a watch.
