@@ -32,6 +32,7 @@ func runPlan(s Scenario, plan Plan, invariant string, look func(*sim.World, *Res
 		return nil, err
 	}
 	r := &runner{judge: newJudge(s, plan), until: invariant}
+	looked := false
 	err := sim.Run(s.config(plan.Seed), func(w *sim.World) error {
 		r.watch(w)
 		defer r.finish()
@@ -39,6 +40,7 @@ func runPlan(s Scenario, plan Plan, invariant string, look func(*sim.World, *Res
 			return err
 		}
 		r.finish()
+		looked = true
 		return look(w, r.result)
 	})
 	switch {
@@ -46,6 +48,8 @@ func runPlan(s Scenario, plan Plan, invariant string, look func(*sim.World, *Res
 		// Its goroutines live on, so nothing of theirs may be handed out.
 		return &Result{Plan: plan, Inconclusive: err.Error()}, nil
 	case errors.Is(err, sim.ErrPanic) && r.panicked: // the judge has seen it
+	case err != nil && looked:
+		return nil, err
 	case errors.Is(err, sim.ErrSpin), errors.Is(err, sim.ErrLeak), errors.Is(err, sim.ErrPanic), errors.Is(err, sim.ErrExited):
 		if !r.known(convergence, err.Error()) {
 			r.result.add(Violation{Invariant: convergence, At: r.result.Elapsed, Message: err.Error(), view: r.result.end})

@@ -14,11 +14,15 @@ import (
 // demanding starts the controllers that wait for the first read of their kind.
 func (w *World) demanding(gate clients.Gate) clients.Gate {
 	return func(ctx context.Context, call clients.Call, serve func() error) error {
-		if controller, ok := kube.OnDemand(call.Kind); ok && (call.Verb == "get" || call.Verb == "list" || call.Verb == "watch") {
+		if controller, ok := kube.OnDemand(call.Kind); ok && reads(call) {
 			w.loop.Do(controller, func() { w.cluster.Demand(call.Kind) })
 		}
 		return gate(ctx, call, serve)
 	}
+}
+
+func reads(call clients.Call) bool {
+	return call.Verb == "get" || call.Verb == "list" || call.Verb == "watch"
 }
 
 // admitting puts the operator's webhooks before the callback's writes. Whatever

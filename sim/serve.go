@@ -41,6 +41,7 @@ type Server struct {
 	life     context.Context
 	stop     context.CancelFunc
 	answered atomic.Int64
+	writes   atomic.Int64
 
 	calm   activity // when the operator was last found quiet
 	streak int      // the requests that have held the clock back since
@@ -107,7 +108,7 @@ func (s *Server) Close() (err error) {
 }
 
 // Hold answers requests until ctx ends. Virtual time stands still, except that
-// after each request that changes something the world runs until it is at rest.
+// after each write that changes something the world runs until it is at rest.
 // Make ctx before [Run], as with signal.NotifyContext: a deadline set inside a world is virtual.
 func (s *Server) Hold(ctx context.Context) { s.hold(ctx.Done()) }
 
@@ -124,11 +125,12 @@ func (s *Server) While(f func()) {
 
 func (s *Server) hold(done <-chan struct{}) {
 	for w := s.world; ; {
-		before := w.loop.LastChange()
+		before, writes := w.loop.LastChange(), s.writes.Load()
 		if !s.answerUnless(done) {
 			return
 		}
-		if w.loop.LastChange() != before {
+		// The first read of Endpoints changes something too.
+		if w.loop.LastChange() != before && s.writes.Load() != writes {
 			w.wait(loop.Wait{Limit: settleLimit, Quiet: quiet})
 		}
 	}

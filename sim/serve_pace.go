@@ -42,7 +42,9 @@ func (s *Server) inside(ctx context.Context, f func() error) error {
 
 func (s *Server) gate(ctx context.Context, call clients.Call, serve func() error) error {
 	return s.inside(ctx, func() error {
-		s.answered.Add(1)
+		if s.answered.Add(1); !reads(call) {
+			s.writes.Add(1)
+		}
 		return s.inner(s.world.ctx, call, serve)
 	})
 }
@@ -57,6 +59,7 @@ func (s *Server) admitter() admission.Admitter {
 		err = s.inside(ctx, func() (err error) {
 			if matched, err = admit(s.world.ctx, write); matched {
 				s.answered.Add(1)
+				s.writes.Add(1)
 			}
 			return err
 		})

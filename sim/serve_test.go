@@ -67,13 +67,17 @@ func TestHeldWorldMovesOnlyAfterAWrite(t *testing.T) {
 	ended, end := context.WithCancel(ctx)
 	end()
 	inWorld(t, sim.Config{}, func(b bench) {
-		b.create(newStatefulSet("db", 1))
+		service := newService("db")
+		service.Spec.Selector = map[string]string{"app": "db"}
+		b.create(newStatefulSet("db", 1), service)
 		b.Advance(time.Second)
 		server, config := b.serve(sim.ServeOptions{})
 		var first *corev1.Pod
 		server.While(func() {
 			var err error
 			first, err = kubernetes.NewForConfigOrDie(config).CoreV1().Pods("default").Get(ctx, "db-0", metav1.GetOptions{})
+			b.must(err)
+			_, err = kubernetes.NewForConfigOrDie(config).CoreV1().Endpoints("default").Get(ctx, "db", metav1.GetOptions{})
 			b.must(err)
 		})
 		server.Hold(ended)
