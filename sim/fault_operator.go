@@ -26,46 +26,36 @@ func Conflict(n int) Fault {
 }
 
 func countdown(what string, n int, counter func(*host.Faults) *host.Countdowns) Fault {
-	fault := atOperator(fmt.Sprintf("%s at write %d", what, n), func(w *World) (func(), error) {
+	return Fault{host.Actor, fmt.Sprintf("%s at write %d", what, n), func(w *World) (func(), error) {
+		if n < 1 {
+			return nil, errors.New("writes count from 1")
+		}
+		if err := w.operator.absent(); err != nil {
+			return nil, err
+		}
 		return counter(w.operator.world.Faults).Add(n), nil
-	})
-	if n < 1 {
-		fault.begin = func(*World) (func(), error) { return nil, errors.New("writes count from 1") }
-	}
-	return fault
-}
-
-// atOperator returns a fault that needs an operator which the world has started.
-func atOperator(what string, begin func(*World) (func(), error)) Fault {
-	return Fault{host.Actor, what, func(w *World) (func(), error) {
-		if config := w.operator.config; config.Operator == nil && config.Command == nil {
-			return nil, fmt.Errorf("%w: sim.Config has no Operator or Command", ErrNoTarget)
-		}
-		return begin(w)
 	}}
-}
-
-// atCache returns a fault that needs the operator's cache to be the world's.
-func atCache(what string, begin func(*World) (func(), error)) Fault {
-	return atOperator(what, func(w *World) (func(), error) {
-		if w.operator.config.Command != nil {
-			return nil, store.Unsupported("faults in the cache of a Command")
-		}
-		return begin(w)
-	})
 }
 
 // StopOperator ends the operator's process, and starts none while it lasts.
 func StopOperator() Fault {
-	return atOperator("downtime", func(w *World) (func(), error) { return w.operator.hold(), nil })
+	return Fault{host.Actor, "downtime", func(w *World) (func(), error) {
+		if err := w.operator.absent(); err != nil {
+			return nil, err
+		}
+		return w.operator.hold(), nil
+	}}
 }
 
 // FreezeCache keeps writes to one kind, such as "Pod", from the operator's cache.
 // When it heals they arrive coalesced: one event for each object.
 func FreezeCache(kind string) Fault {
-	return atCache("frozen cache of "+kind, func(w *World) (func(), error) {
+	return Fault{host.Actor, "frozen cache of " + kind, func(w *World) (func(), error) {
 		if !w.store.Serves(kind) {
 			return nil, fmt.Errorf("there is no kind %q; name it as in a manifest, such as Pod", kind)
+		}
+		if err := w.operator.uncached(); err != nil {
+			return nil, err
 		}
 		frozen := w.operator.world.Faults.Frozen
 		frozen[kind]++
@@ -73,13 +63,16 @@ func FreezeCache(kind string) Fault {
 			frozen[kind]--
 			w.operator.current().Thaw(kind)
 		}, nil
-	})
+	}}
 }
 
 // RewindCache restarts the operator when it heals. For up to 10 s the new
 // process sees the objects as they were when the fault began.
 func RewindCache() Fault {
-	return atCache("cache that goes back in time", func(w *World) (func(), error) {
+	return Fault{host.Actor, "cache that goes back in time", func(w *World) (func(), error) {
+		if err := w.operator.uncached(); err != nil {
+			return nil, err
+		}
 		var missed []store.Change
 		faults, recording := w.operator.world.Faults, true
 		w.store.Subscribe(func(c store.Change) {
@@ -97,5 +90,21 @@ func RewindCache() Fault {
 			}
 			w.operator.crash()
 		}, nil
-	})
+	}}
+}
+
+// absent is an error unless the world has started an operator.
+func (s *supervisor) absent() error {
+	if s.config.Operator == nil && s.config.Command == nil {
+		return fmt.Errorf("%w: sim.Config has no Operator or Command", ErrNoTarget)
+	}
+	return nil
+}
+
+// uncached is an error unless the operator's cache is the world's.
+func (s *supervisor) uncached() error {
+	if s.config.Command != nil {
+		return store.Unsupported("faults in the cache of a Command")
+	}
+	return s.absent()
 }
