@@ -23,27 +23,15 @@ func (d *drawer) step() Step {
 			return Step{verb: "kill", component: latent.component, index: latent.index}
 		}
 	}
-	v := oneOf(d, d.mix...)
-	// Second thoughts come while something is in flight.
-	if d.inFlight && d.draws("cancel") && d.chance(15) {
-		v = verbNamed(oneOf(d, "cancel", "revert"))
-	}
-	// Writes are what a fault can lose.
-	if len(d.faults) > 0 && d.draws("write") && d.chance(10) {
-		v = verbNamed("write")
-	}
-	// Faults do most harm while something is in flight.
-	if len(d.faults) > 0 && (d.chance(30) || d.inFlight && d.chance(40)) {
-		v = oneOf(d, d.faults...)
-	}
+	v := d.verb()
 	s := Step{verb: v.name}
-	// A stopped cluster refuses nearly everything, so it is usually started again soon.
-	if d.stopped != "" && d.chance(70) {
+	switch {
+	case d.stopped != "" && d.chance(70): // a stopped cluster refuses nearly everything, so it is usually started again soon
 		v, s.verb, s.component = verbNamed("start"), "start", d.stopped
-	} else if len(d.actions) > 0 && !v.isFault() && d.chance(d.acts()) {
+	case len(d.actions) > 0 && !v.isFault() && d.chance(d.acts()):
 		s = oneOf(d, oneOf(d, d.actions...).steps...)
 		v = verbNamed(s.verb)
-	} else {
+	default:
 		d.fill(&s, v)
 	}
 	d.follow(&s)
@@ -62,6 +50,23 @@ func (d *drawer) step() Step {
 		}
 	}
 	return s
+}
+
+func (d *drawer) verb() *verb {
+	v := oneOf(d, d.mix...)
+	// Second thoughts come while something is in flight.
+	if d.inFlight && d.draws("cancel") && d.chance(15) {
+		v = verbNamed(oneOf(d, "cancel", "revert"))
+	}
+	// Writes are what a fault can lose.
+	if len(d.faults) > 0 && d.draws("write") && d.chance(10) {
+		v = verbNamed("write")
+	}
+	// Faults do most harm while something is in flight.
+	if len(d.faults) > 0 && (d.chance(30) || d.inFlight && d.chance(40)) {
+		v = oneOf(d, d.faults...)
+	}
+	return v
 }
 
 // follow updates the guesses, and turns many a step that would find nothing to
