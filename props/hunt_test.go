@@ -32,11 +32,12 @@ func twoBugs() props.Scenario {
 }
 
 func describe(s *props.Summary) string {
-	text := fmt.Sprintln(s.Runs, s.Steps, s.Elapsed, s.Digest, s.Counts, len(s.Inconclusive))
+	var text strings.Builder
+	fmt.Fprintln(&text, s.Runs, s.Steps, s.Elapsed, s.Digest, s.Counts, len(s.Inconclusive))
 	for _, f := range s.Findings {
-		text += fmt.Sprintln(f.Run, f.Runs, f.Invariants(), f.Plan, f)
+		fmt.Fprintln(&text, f.Run, f.Runs, f.Invariants(), f.Plan, f)
 	}
-	return text
+	return text.String()
 }
 
 func TestFindingsAreGroupedByCauseAndSavedAsTheyAreFound(t *testing.T) {

@@ -91,10 +91,11 @@ type timer struct {
 
 // next reports whether to go round again, and n then counts this round.
 func (t *timer) next() bool {
-	if t.n == 0 {
+	switch t.n {
+	case 0:
 		runtime.GC()
 		t.began, t.check = t.clock(), 1
-	} else if t.n == t.check { // reading the clock costs as much as some works
+	case t.check: // reading the clock costs as much as some works
 		if t.spent = t.clock() - t.began; t.spent >= t.budget {
 			return false
 		}
