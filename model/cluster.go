@@ -1,6 +1,9 @@
 package model
 
 import (
+	"cmp"
+	"slices"
+
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/api/resource"
@@ -225,6 +228,12 @@ func (s *ClusterStatus) Component(name string) ComponentStatus {
 
 // Instance returns the named instance's status, and whether it is listed.
 func (s ComponentStatus) Instance(name string) (InstanceStatus, bool) {
+	// They are usually in the order of their ordinals, and there may be a thousand.
+	if i, found := slices.BinarySearchFunc(s.Instances, name, func(in InstanceStatus, name string) int {
+		return cmp.Or(cmp.Compare(len(in.Name), len(name)), cmp.Compare(in.Name, name))
+	}); found {
+		return s.Instances[i], true
+	}
 	for _, in := range s.Instances {
 		if in.Name == name {
 			return in, true
