@@ -14,7 +14,7 @@ type Peer struct {
 	catchingUp bool
 }
 
-func (p *Peer) peer() *Peer { return p }
+func (p *Peer) peer() *Peer { return p } //nolint:unused // called through the Process constraint
 
 // A Process is a pointer to a struct that embeds [Peer].
 type Process interface {

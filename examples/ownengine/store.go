@@ -179,7 +179,7 @@ func (p *server) Respond(_ int, r *http.Request) (int, string, error) {
 	case !p.quorum.Working() || !p.quorum.Reaches(p.Container):
 		return http.StatusServiceUnavailable, "no leader", nil
 	case r.Method == http.MethodPut && len(others) == len(before) && p.servers[pod] != nil:
-		p.members = append(others, &member{pod: pod})
+		p.members = append(p.members, &member{pod: pod})
 		p.changed(pod, "added")
 	case r.Method == http.MethodDelete:
 		if p.members = others; !p.quorum.Working() {

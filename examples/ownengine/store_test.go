@@ -1,7 +1,6 @@
 package ownengine_test
 
 import (
-	"fmt"
 	"strings"
 	"testing"
 
@@ -48,15 +47,16 @@ func scenario(naive bool) props.Scenario {
 func TestSoundOperatorPasses(t *testing.T) { props.Check(t, scenario(false)) }
 
 func TestNaiveScaleInIsFound(t *testing.T) {
-	summary, err := props.Hunt(scenario(true), 1, 50)
-	if err != nil {
-		t.Fatal(err)
+	summary, err := props.Hunt(t.Context(), scenario(true), props.Campaign{Seed: 1, StopAtFirst: true})
+	if err != nil || len(summary.Findings) == 0 {
+		t.Fatalf("the search found nothing: %v", err)
 	}
-	if report := fmt.Sprint(summary.Finding); !strings.Contains(report, "is gone from Kubernetes but still registered in the store") {
+	finding := summary.Findings[0]
+	if report := finding.String(); !strings.Contains(report, "is gone from Kubernetes but still registered in the store") {
 		t.Fatalf("the search missed the stale member, and found: %s", report)
 	}
-	t.Log(summary.Finding)
-	if result, err := props.Run(scenario(false), summary.Finding.Plan); err != nil || !result.Passed() {
+	t.Log(finding)
+	if result, err := props.Run(scenario(false), finding.Plan); err != nil || !result.Passed() {
 		t.Fatalf("the sound operator fails the same plan: %v\n%v", err, result)
 	}
 }
