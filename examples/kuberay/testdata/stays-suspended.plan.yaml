@@ -1,0 +1,27 @@
+driftsimPlan: 1
+seed: 1
+steps:
+  - set spec.suspend true
+  - set spec.suspend null
+resource:
+  apiVersion: ray.io/v1
+  kind: RayCluster
+  metadata:
+    name: demo
+  spec:
+    headGroupSpec:
+      template:
+        spec:
+          containers:
+            - name: head
+              image: rayproject/ray:2.46.0
+    workerGroupSpecs:
+      - groupName: small
+        replicas: 2
+        minReplicas: 0
+        maxReplicas: 4
+        template:
+          spec:
+            containers:
+              - name: worker
+                image: rayproject/ray:2.46.0
