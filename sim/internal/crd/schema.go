@@ -109,13 +109,19 @@ func (s *Schema) Prune(obj map[string]any) (unknown []string) {
 	return unknown
 }
 
-// Admit defaults and validates obj, as the custom resource strategy does. old is
+// Default fills in the schema's defaults.
+func (s *Schema) Default(obj map[string]any) {
+	if s != nil {
+		defaulting.Default(obj, s.shape)
+	}
+}
+
+// Validate checks obj, as the custom resource strategy does. old is
 // nil on creation. An update is ratcheted: what it leaves alone may stay invalid.
-func (s *Schema) Admit(obj, old map[string]any) (errs field.ErrorList) {
+func (s *Schema) Validate(obj, old map[string]any) (errs field.ErrorList) {
 	if s == nil {
 		return nil
 	}
-	defaulting.Default(obj, s.shape)
 	var before any // a nil map would count as an old object
 	var options []cel.Option
 	pair := common.NewCorrelatedObject(obj, old, &model.Structural{Structural: s.shape})
@@ -127,7 +133,9 @@ func (s *Schema) Admit(obj, old map[string]any) (errs field.ErrorList) {
 		errs = validation.ValidateCustomResourceUpdate(nil, obj, old, s.openAPI, validation.WithRatcheting(pair))
 	}
 	errs = append(errs, listtype.ValidateListSetsAndMaps(nil, s.shape, obj)...)
-	if s.rules != nil && !slices.ContainsFunc(errs, blocksRules) {
+	if s.rules != nil && slices.ContainsFunc(errs, blocksRules) {
+		errs = append(errs, field.Invalid(nil, nil, "some validation rules were not checked because the object was invalid; correct the existing errors to complete validation"))
+	} else if s.rules != nil {
 		broken, _ := s.rules.Validate(context.Background(), nil, s.shape, obj, before, celconfig.RuntimeCELCostBudget, options...)
 		errs = append(errs, broken...)
 	}

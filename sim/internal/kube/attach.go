@@ -37,8 +37,12 @@ func (v *Volumes) Attach(volume string, pod *corev1.Pod, mounted func(*engines.D
 		v.attachments[volume] = a
 	}
 	if len(a.users) > 0 && a.node != "" && a.node != pod.Spec.NodeName {
-		v.PodEvent(pod, "attachdetach-controller", corev1.EventTypeWarning, "FailedAttachVolume",
-			fmt.Sprintf("Multi-Attach error for volume %q Volume is already used by pod(s) %s", volume, a.users[0].pod.Name))
+		// A pod that was removed from a silent node still holds its volume.
+		why, holder := "exclusively attached to one node and can't be attached to another", a.users[0].pod
+		if now := store.Find[*corev1.Pod](v.Store, holder.Namespace, holder.Name); now != nil && now.UID == holder.UID {
+			why = "used by pod(s) " + holder.Name
+		}
+		v.PodEvent(pod, "attachdetach-controller", corev1.EventTypeWarning, "FailedAttachVolume", fmt.Sprintf("Multi-Attach error for volume %q Volume is already %s", volume, why))
 	}
 	a.users = append(a.users, u)
 	v.advance(a)

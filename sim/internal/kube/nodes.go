@@ -106,6 +106,7 @@ func (n *Nodes) enforceTaints(name string) {
 	if node == nil {
 		return
 	}
+	n.taintIfCordoned(node)
 	for _, pod := range n.PodsOn(name) {
 		switch patience, pending := tolerance(pod, node.Spec.Taints), n.evictions[pod.UID]; {
 		case patience == math.MaxInt64:
@@ -119,6 +120,19 @@ func (n *Nodes) enforceTaints(name string) {
 			})
 		}
 	}
+}
+
+// taintIfCordoned follows doNoScheduleTaintingPass.
+func (n *Nodes) taintIfCordoned(node *corev1.Node) {
+	cordon := corev1.Taint{Key: corev1.TaintNodeUnschedulable, Effect: corev1.TaintEffectNoSchedule}
+	if slices.Contains(node.Spec.Taints, cordon) == node.Spec.Unschedulable {
+		return
+	}
+	store.Edit(n.Store, node, func(node *corev1.Node) {
+		if node.Spec.Taints = slices.DeleteFunc(slices.Clone(node.Spec.Taints), func(t corev1.Taint) bool { return t == cordon }); node.Spec.Unschedulable {
+			node.Spec.Taints = append(node.Spec.Taints, cordon)
+		}
+	})
 }
 
 // tolerance returns how long a pod may stay under the taints.

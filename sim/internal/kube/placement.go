@@ -28,6 +28,7 @@ type placement struct {
 	assumed   string
 	// The domains that the pod's affinity terms put it in, keep it from, or would rather it avoided.
 	required, forbidden, avoided []domains
+	shunned                      []domains // by the anti-affinity of the pods that are there
 }
 
 // domains are the values of one topology label where some pods run.
@@ -64,6 +65,7 @@ func (s *scheduler) newPlacement(pod *corev1.Pod, nodes []*corev1.Node) (*placem
 		}
 	}
 	p.readPodAffinity()
+	p.readOthersAntiAffinity()
 	return p, ""
 }
 
@@ -75,7 +77,7 @@ func (p *placement) readPodAffinity() {
 	if with := affinity.PodAffinity; with != nil {
 		for _, term := range with.RequiredDuringSchedulingIgnoredDuringExecution {
 			// The first of a set of pods that select each other may go anywhere.
-			if d := p.domainsOf(term); len(d.values) > 0 || !p.selects(term, p.pod) {
+			if d := p.domainsOf(term); len(d.values) > 0 || !concerns(p.pod, term, p.pod) {
 				p.required = append(p.required, d)
 			}
 		}
@@ -90,8 +92,24 @@ func (p *placement) readPodAffinity() {
 	}
 }
 
-func (p *placement) selects(term corev1.PodAffinityTerm, pod *corev1.Pod) bool {
-	near := len(term.Namespaces) == 0 && pod.Namespace == p.pod.Namespace || slices.Contains(term.Namespaces, pod.Namespace)
+func (p *placement) readOthersAntiAffinity() {
+	for _, node := range p.nodes {
+		for _, other := range p.scheduler.usage(node.Name).pods {
+			if other.Spec.Affinity == nil || other.Spec.Affinity.PodAntiAffinity == nil {
+				continue
+			}
+			for _, term := range other.Spec.Affinity.PodAntiAffinity.RequiredDuringSchedulingIgnoredDuringExecution {
+				if value, ok := node.Labels[term.TopologyKey]; ok && concerns(other, term, p.pod) {
+					p.shunned = append(p.shunned, domains{term.TopologyKey, map[string]bool{value: true}})
+				}
+			}
+		}
+	}
+}
+
+// concerns reports whether a term of one pod's is about another.
+func concerns(owner *corev1.Pod, term corev1.PodAffinityTerm, pod *corev1.Pod) bool {
+	near := len(term.Namespaces) == 0 && pod.Namespace == owner.Namespace || slices.Contains(term.Namespaces, pod.Namespace)
 	return near && store.Selects(term.LabelSelector, pod)
 }
 
@@ -99,7 +117,7 @@ func (p *placement) domainsOf(term corev1.PodAffinityTerm) domains {
 	d := domains{term.TopologyKey, map[string]bool{}}
 	for _, node := range p.nodes {
 		for _, pod := range p.scheduler.usage(node.Name).pods {
-			if value, ok := node.Labels[d.key]; ok && p.selects(term, pod) {
+			if value, ok := node.Labels[d.key]; ok && concerns(p.pod, term, pod) {
 				d.values[value] = true
 			}
 		}
@@ -130,6 +148,8 @@ func (p *placement) filter(node *corev1.Node) []string {
 		return []string{"node(s) didn't match pod affinity rules"}
 	case slices.ContainsFunc(p.forbidden, here):
 		return []string{"node(s) didn't match pod anti-affinity rules"}
+	case slices.ContainsFunc(p.shunned, here):
+		return []string{"node(s) didn't satisfy existing pods anti-affinity rules"}
 	}
 	return nil
 }

@@ -10,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
@@ -26,8 +27,11 @@ func (s *Store) Delete(k *Kind, key client.ObjectKey, opts metav1.DeleteOptions)
 	if err != nil {
 		return err
 	}
-	if err := checkPreconditions(opts.Preconditions, old); err != nil {
-		return apierrors.NewConflict(k.Resource, key.Name, err)
+	if namespace, ok := old.(*corev1.Namespace); ok && len(namespace.Spec.Finalizers) > 0 {
+		return s.terminate(k, namespace, opts)
+	}
+	if err := k.checkPreconditions(opts.Preconditions, old); err != nil {
+		return err
 	}
 	obj, grace := k.shallow(old), gracePeriod(old, opts.GracePeriodSeconds)
 	obj.SetFinalizers(withPropagation(old, opts))
@@ -37,7 +41,7 @@ func (s *Store) Delete(k *Kind, key client.ObjectKey, opts metav1.DeleteOptions)
 		if old.GetGeneration() > 0 {
 			obj.SetGeneration(old.GetGeneration() + 1)
 		}
-	case grace < *pending: // a second delete can bring the end closer
+	case opts.GracePeriodSeconds != nil && grace < *pending: // a second delete can bring the end closer
 		obj.SetDeletionTimestamp(new(metav1.NewTime(old.GetDeletionTimestamp().Add(time.Duration(grace-*pending) * time.Second))))
 	case *pending == 0 && !slices.Equal(obj.GetFinalizers(), old.GetFinalizers()): // or change the policy, once no grace is left
 		grace = 0
@@ -45,9 +49,6 @@ func (s *Store) Delete(k *Kind, key client.ObjectKey, opts metav1.DeleteOptions)
 		return nil
 	}
 	obj.SetDeletionGracePeriodSeconds(&grace)
-	if namespace, ok := obj.(*corev1.Namespace); ok {
-		namespace.Status.Phase = corev1.NamespaceTerminating
-	}
 	change := Change{k, old, obj}
 	if removable(obj) {
 		change.New = nil
@@ -69,24 +70,26 @@ func (s *Store) DeleteAll(k *Kind, f Filter, opts metav1.DeleteOptions) error {
 	return nil
 }
 
-func checkPreconditions(p *metav1.Preconditions, obj client.Object) error {
+// checkPreconditions follows BeforeDelete, which names the kind and not its resource.
+func (k *Kind) checkPreconditions(p *metav1.Preconditions, obj client.Object) (err error) {
 	switch {
-	case p == nil:
-	case p.UID != nil && *p.UID != obj.GetUID():
-		return fmt.Errorf("the UID in the precondition (%s) does not match the UID in record (%s). The object might have been deleted and then recreated",
+	case p != nil && p.UID != nil && *p.UID != obj.GetUID():
+		err = fmt.Errorf("the UID in the precondition (%s) does not match the UID in record (%s). The object might have been deleted and then recreated",
 			*p.UID, obj.GetUID())
-	case p.ResourceVersion != nil && *p.ResourceVersion != obj.GetResourceVersion():
-		return fmt.Errorf("the ResourceVersion in the precondition (%s) does not match the ResourceVersion in record (%s). The object might have been modified",
+	case p != nil && p.ResourceVersion != nil && *p.ResourceVersion != obj.GetResourceVersion():
+		err = fmt.Errorf("the ResourceVersion in the precondition (%s) does not match the ResourceVersion in record (%s). The object might have been modified",
 			*p.ResourceVersion, obj.GetResourceVersion())
+	default:
+		return nil
 	}
-	return nil
+	return apierrors.NewConflict(schema.GroupResource{Group: k.Group, Resource: k.Kind}, obj.GetName(), err)
 }
 
 // gracePeriod follows the pod strategy's CheckGracefulDelete: only a pod that
-// a kubelet may be running has one.
+// a kubelet may be running is given one.
 func gracePeriod(obj client.Object, asked *int64) int64 {
 	pod, ok := obj.(*corev1.Pod)
-	if !ok || pod.Spec.NodeName == "" || Finished(pod) {
+	if !ok || pod.Spec.NodeName == "" || Finished(pod) && pod.DeletionTimestamp == nil {
 		return 0
 	}
 	grace := ptr.Deref(asked, *pod.Spec.TerminationGracePeriodSeconds)

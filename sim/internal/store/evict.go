@@ -10,6 +10,7 @@ import (
 	policyv1 "k8s.io/api/policy/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	disruptionbudget "k8s.io/component-helpers/apps/poddisruptionbudget"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
@@ -27,13 +28,13 @@ func (s *Store) Evict(key client.ObjectKey, opts metav1.DeleteOptions) error {
 		return err
 	}
 	pod, dryRun := obj.(*corev1.Pod), len(opts.DryRun) > 0
-	if err := checkPreconditions(opts.Preconditions, pod); err != nil {
-		return apierrors.NewConflict(k.Resource, key.Name, err)
-	}
 	if pod.Status.Phase == corev1.PodRunning && pod.DeletionTimestamp == nil {
 		if err := s.spendBudget(pod, dryRun); err != nil {
 			return err
 		}
+	}
+	if err := k.checkPreconditions(opts.Preconditions, pod); err != nil {
+		return err // and the budget stays spent
 	}
 	if !dryRun {
 		MarkDisrupted(s, pod, "EvictionByEvictionAPI", "Eviction API: evicting")
@@ -44,13 +45,9 @@ func (s *Store) Evict(key client.ObjectKey, opts metav1.DeleteOptions) error {
 
 // MarkDisrupted gives a pod the condition that says why it is about to be deleted.
 func MarkDisrupted(s *Store, pod *corev1.Pod, reason, message string) {
-	if !Holds(&pod.Status, corev1.DisruptionTarget) {
-		Edit(s, pod, func(pod *corev1.Pod) {
-			pod.Status.Conditions = append(slices.Clip(pod.Status.Conditions), corev1.PodCondition{
-				Type: corev1.DisruptionTarget, Status: corev1.ConditionTrue, Reason: reason, Message: message, LastTransitionTime: Now(),
-			})
-		})
-	}
+	Edit(s, pod, func(pod *corev1.Pod) {
+		setCondition(&pod.Status, corev1.PodCondition{Type: corev1.DisruptionTarget, Status: corev1.ConditionTrue, Reason: reason, Message: message})
+	})
 }
 
 func (s *Store) spendBudget(pod *corev1.Pod, dryRun bool) error {
@@ -72,12 +69,15 @@ func (s *Store) spendBudget(pod *corev1.Pod, dryRun bool) error {
 	case !Holds(&pod.Status, corev1.PodReady) && (spared || ptr.Deref(budget.Spec.UnhealthyPodEvictionPolicy, "") == policyv1.AlwaysAllow):
 		return nil
 	case status.ObservedGeneration < budget.Generation:
-		return overBudget("The disruption budget %s is still being processed by the server.", budget.Name)
+		return overBudget(10, "The disruption budget %s is still being processed by the server.", budget.Name)
 	case status.DisruptionsAllowed <= 0:
-		return overBudget("The disruption budget %s needs %d healthy pods and has %d currently", budget.Name, status.DesiredHealthy, status.CurrentHealthy)
+		return overBudget(0, "The disruption budget %s needs %d healthy pods and has %d currently", budget.Name, status.DesiredHealthy, status.CurrentHealthy)
 	case !dryRun:
 		Edit(s, budget, func(b *policyv1.PodDisruptionBudget) {
-			b.Status.DisruptionsAllowed--
+			if b.Status.DisruptionsAllowed--; b.Status.DisruptionsAllowed == 0 {
+				b.Status.Conditions = slices.Clone(b.Status.Conditions)
+				disruptionbudget.UpdateDisruptionAllowedCondition(b)
+			}
 			b.Status.DisruptedPods = map[string]metav1.Time{pod.Name: Now()}
 			maps.Copy(b.Status.DisruptedPods, status.DisruptedPods)
 		})
@@ -85,8 +85,8 @@ func (s *Store) spendBudget(pod *corev1.Pod, dryRun bool) error {
 	return nil
 }
 
-func overBudget(format string, args ...any) error {
-	err := apierrors.NewTooManyRequests("Cannot evict pod as it would violate the pod's disruption budget.", 0)
+func overBudget(retryAfter int, format string, args ...any) error {
+	err := apierrors.NewTooManyRequests("Cannot evict pod as it would violate the pod's disruption budget.", retryAfter)
 	err.ErrStatus.Details.Causes = []metav1.StatusCause{{Type: policyv1.DisruptionBudgetCause, Message: fmt.Sprintf(format, args...)}}
 	return err
 }

@@ -30,18 +30,24 @@ func (s *Store) List(k *Kind, f Filter, limit int64, token string) (page []clien
 	}
 	rest, known := s.remainders[token]
 	switch {
+	case token == "" && limit <= 0:
+		return f.Pick(k, &k.objects), metav1.ListMeta{ResourceVersion: s.resourceVersion()}, nil
 	case token == "":
-		rest = remainder{k, f.Pick(k, &k.objects), s.resourceVersion(), time.Now().Add(compaction)}
+		rest = remainder{k, f.scanned().Pick(k, &k.objects), s.resourceVersion(), time.Now().Add(compaction)}
 	case known && rest.kind != k:
 		return nil, meta, apierrors.NewBadRequest("continue key is not valid: it belongs to a list of " + rest.kind.Resource.String())
 	case !known || time.Now().After(rest.expires):
 		return nil, meta, apierrors.NewResourceExpired("The provided continue parameter is too old to display a consistent list result. You can start a new list without the continue parameter.")
 	}
-	page, meta.ResourceVersion = rest.objects, rest.version
-	if limit <= 0 || int64(len(page)) <= limit {
+	// A full page has a token if any object follows, even one that will not be picked.
+	for ; len(rest.objects) > 0 && (limit <= 0 || int64(len(page)) < limit); rest.objects = rest.objects[1:] {
+		if f.Matches(rest.objects[0]) {
+			page = append(page, rest.objects[0])
+		}
+	}
+	if meta.ResourceVersion = rest.version; len(rest.objects) == 0 {
 		return page, meta, nil
 	}
-	page, rest.objects = page[:limit], page[limit:]
 	s.tokens++
 	meta.Continue = fmt.Sprintf("page-%d", s.tokens)
 	maps.DeleteFunc(s.remainders, func(_ string, r remainder) bool { return time.Now().After(r.expires) })
@@ -51,6 +57,16 @@ func (s *Store) List(k *Kind, f Filter, limit int64, token string) (page []clien
 		meta.RemainingItemCount = new(int64(len(rest.objects)))
 	}
 	return page, meta, nil
+}
+
+// scanned picks the objects that a real server reads from etcd to answer f.
+func (f Filter) scanned() Filter {
+	if f.Fields != nil {
+		if _, one := f.Fields.RequiresExactMatch("metadata.name"); one {
+			return f
+		}
+	}
+	return Filter{Namespace: f.Namespace}
 }
 
 func (s *Store) resourceVersion() string { return strconv.FormatUint(s.version, 10) }

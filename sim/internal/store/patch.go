@@ -7,6 +7,7 @@ import (
 	jsonpatch "github.com/evanphx/json-patch/v5"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/apimachinery/pkg/util/strategicpatch"
@@ -17,6 +18,9 @@ import (
 func (s *Store) Patch(k *Kind, key client.ObjectKey, typ types.PatchType, patch []byte, opts Options) (client.Object, error) {
 	if typ == types.ApplyYAMLPatchType {
 		return s.apply(k, key, patch, opts)
+	}
+	if typ == types.StrategicMergePatchType && k.Custom() {
+		return nil, unknownFormat()
 	}
 	old, err := s.Get(k, key)
 	if err != nil {
@@ -96,16 +100,21 @@ func (k *Kind) applyPatch(old client.Object, typ types.PatchType, patch []byte) 
 			break
 		}
 		if patched, err = operations.Apply(original); err != nil {
-			return nil, unprocessable(err)
+			// A real server does not say which operation failed.
+			return nil, apierrors.NewGenericServerResponse(http.StatusUnprocessableEntity, "", schema.GroupResource{}, "", err.Error(), 0, false)
 		}
 	default:
-		return nil, statusError(http.StatusUnsupportedMediaType, metav1.StatusReasonUnsupportedMediaType,
-			"the body of the request was in an unknown format - accepted media types include: application/json-patch+json, application/merge-patch+json, application/apply-patch+yaml")
+		return nil, unknownFormat()
 	}
 	if err != nil {
 		return nil, apierrors.NewBadRequest(err.Error())
 	}
 	return patched, nil
+}
+
+func unknownFormat() error {
+	return statusError(http.StatusUnsupportedMediaType, metav1.StatusReasonUnsupportedMediaType,
+		"the body of the request was in an unknown format - accepted media types include: application/json-patch+json, application/merge-patch+json, application/apply-patch+yaml")
 }
 
 func unprocessable(err error) error {

@@ -42,11 +42,16 @@ func Holds(status *corev1.PodStatus, condition corev1.PodConditionType) bool {
 
 // SetCondition sets a condition in the status of a shallow copy of a pod.
 func SetCondition(status *corev1.PodStatus, typ corev1.PodConditionType, holds bool, reason, message string) {
-	want := corev1.PodCondition{Type: typ, Status: corev1.ConditionTrue, LastTransitionTime: Now()}
+	want := corev1.PodCondition{Type: typ, Status: corev1.ConditionTrue}
 	if !holds {
 		want.Status, want.Reason, want.Message = corev1.ConditionFalse, reason, message
 	}
-	i := slices.IndexFunc(status.Conditions, func(c corev1.PodCondition) bool { return c.Type == typ })
+	setCondition(status, want)
+}
+
+func setCondition(status *corev1.PodStatus, want corev1.PodCondition) {
+	want.LastTransitionTime = Now()
+	i := slices.IndexFunc(status.Conditions, func(c corev1.PodCondition) bool { return c.Type == want.Type })
 	if i < 0 {
 		status.Conditions = append(slices.Clip(status.Conditions), want)
 		return

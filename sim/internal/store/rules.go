@@ -1,19 +1,16 @@
 package store
 
 import (
-	"maps"
-	"slices"
-
 	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/validation"
 	"k8s.io/apimachinery/pkg/api/validation/path"
-	metav1validation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation/field"
-	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
@@ -21,21 +18,30 @@ import (
 type rules struct {
 	generation     bool // metadata.generation counts changes of content
 	statusOnCreate bool
+	createOnUpdate bool
+	needsVersion   bool   // an update must name the version that it replaces
+	keptByStatus   string // the field of metadata that a status write leaves alone
 	name           validation.ValidateNameFunc
 }
 
 func rulesFor(gvk schema.GroupVersionKind, custom bool) rules {
-	r := rules{generation: custom, name: validation.NameIsDNSSubdomain}
+	r := rules{generation: custom, needsVersion: custom, name: validation.NameIsDNSSubdomain}
 	switch {
 	case custom:
 	case gvk.Kind == "StatefulSet":
 		r.generation, r.name = true, validation.NameIsDNSLabel
-	case gvk.Kind == "Pod", gvk.Group == "apps" && gvk.Kind != "ControllerRevision", gvk.Group == "batch", gvk.Group == "policy":
+	case gvk.Kind == "Pod":
+		r.generation, r.keptByStatus = true, "ownerReferences"
+	case gvk.Kind == "Deployment":
+		r.generation, r.keptByStatus = true, "labels"
+	case gvk.Group == "policy":
+		r.generation, r.needsVersion = true, true
+	case gvk.Group == "apps" && gvk.Kind != "ControllerRevision", gvk.Group == "batch":
 		r.generation = true
 	case gvk.Kind == "Node":
 		r.statusOnCreate = true
 	case gvk.Kind == "Service":
-		r.name = validation.NameIsDNS1035Label
+		r.createOnUpdate, r.name = true, validation.NameIsDNS1035Label
 	case gvk.Kind == "Namespace":
 		r.name = validation.ValidateNamespaceName
 	case gvk.Kind == "Event", gvk.Group == "rbac.authorization.k8s.io":
@@ -46,16 +52,41 @@ func rulesFor(gvk schema.GroupVersionKind, custom bool) rules {
 
 var metadataPath, specPath = field.NewPath("metadata"), field.NewPath("spec")
 
-// admit defaults and validates obj. old is nil when it is being created.
+// setDefaults gives obj what the API server adds as it decodes a request.
+func (k *Kind) setDefaults(obj client.Object) {
+	switch obj := obj.(type) {
+	case *document:
+		k.schema.Default(obj.Object)
+	case *corev1.Pod:
+		defaultPod(obj)
+	case *corev1.Service:
+		defaultService(&obj.Spec)
+	case *corev1.PersistentVolumeClaim:
+		defaultClaim(obj)
+	case *corev1.Secret:
+		defaultSecret(obj)
+	case *corev1.Namespace:
+		if obj.Name != "" {
+			obj.Labels = labels.Merge(obj.Labels, labels.Set{corev1.LabelMetadataName: obj.Name})
+		}
+	case *appsv1.StatefulSet:
+		defaultStatefulSet(&obj.Spec)
+	case *appsv1.Deployment:
+		defaultDeployment(&obj.Spec)
+	case *appsv1.ReplicaSet:
+		fillPointer(&obj.Spec.Replicas, 1)
+		defaultPodSpec(&obj.Spec.Template.Spec)
+	case *batchv1.Job:
+		defaultJob(obj)
+	}
+}
+
+// admit does the work of the admission plugins and the kind's strategy, and validates obj. old is nil when it is being created.
 func (k *Kind) admit(s *Store, obj, old client.Object) error {
 	errs := k.validateMetadata(obj, old)
 	switch obj := obj.(type) {
 	case *document:
-		var before map[string]any
-		if old != nil {
-			before = old.(*document).Object
-		}
-		errs = append(errs, k.schema.Admit(obj.Object, before)...)
+		errs = append(errs, k.validateDocument(obj, typed[*document](old))...)
 	case *corev1.Pod:
 		errs = append(errs, admitPod(obj, typed[*corev1.Pod](old))...)
 	case *corev1.Service:
@@ -67,100 +98,43 @@ func (k *Kind) admit(s *Store, obj, old client.Object) error {
 			return apierrors.NewForbidden(k.Resource, obj.Name, err)
 		}
 	case *corev1.Secret:
-		errs = append(errs, admitSecret(obj, typed[*corev1.Secret](old))...)
+		errs = append(errs, validateSecret(obj, typed[*corev1.Secret](old))...)
 	case *corev1.ConfigMap:
-		if old := typed[*corev1.ConfigMap](old); old != nil {
-			errs = append(errs, frozen(old.Immutable, obj.Immutable, Equal(obj.Data, old.Data) && Equal(obj.BinaryData, old.BinaryData))...)
-		}
+		errs = append(errs, validateConfigMap(obj, typed[*corev1.ConfigMap](old))...)
+	case *policyv1.PodDisruptionBudget:
+		errs = append(errs, validateBudget(&obj.Spec)...)
 	case *corev1.Namespace:
 		admitNamespace(obj, typed[*corev1.Namespace](old))
 	case *appsv1.StatefulSet:
-		errs = append(errs, admitStatefulSet(obj, typed[*appsv1.StatefulSet](old))...)
+		errs = append(errs, validateStatefulSet(obj, typed[*appsv1.StatefulSet](old))...)
 	case *appsv1.Deployment:
 		errs = append(errs, admitDeployment(obj, typed[*appsv1.Deployment](old))...)
 	case *appsv1.ReplicaSet:
-		errs = append(errs, admitReplicaSet(obj, typed[*appsv1.ReplicaSet](old))...)
+		errs = append(errs, validateReplicaSet(obj, typed[*appsv1.ReplicaSet](old))...)
 	case *batchv1.Job:
 		errs = append(errs, admitJob(obj, typed[*batchv1.Job](old))...)
 	}
+	return k.invalid(obj, errs)
+}
+
+func (k *Kind) invalid(obj client.Object, errs field.ErrorList) error {
 	if len(errs) > 0 {
 		return apierrors.NewInvalid(k.GroupKind(), obj.GetName(), errs)
 	}
 	return nil
 }
 
+func (k *Kind) validateDocument(doc, old *document) field.ErrorList {
+	var before map[string]any
+	if old != nil {
+		before = old.Object
+	}
+	return append(k.schema.Validate(doc.Object, before), k.validateScale(doc)...)
+}
+
 func typed[T client.Object](obj client.Object) T {
 	t, _ := obj.(T)
 	return t
-}
-
-// validateMetadata checks, on an update, only what has changed: the regular
-// expressions would otherwise cost more than all the rest of the write.
-func (k *Kind) validateMetadata(obj, old client.Object) (errs field.ErrorList) {
-	if old == nil {
-		return validation.ValidateObjectMetaAccessor(obj, k.Namespaced, k.rules.name, metadataPath)
-	}
-	errs = metav1validation.ValidateLabels(changed(obj.GetLabels(), old.GetLabels()), metadataPath.Child("labels"))
-	if !maps.Equal(obj.GetAnnotations(), old.GetAnnotations()) {
-		errs = append(errs, validation.ValidateAnnotations(obj.GetAnnotations(), metadataPath.Child("annotations"))...)
-	}
-	if !Equal(obj.GetOwnerReferences(), old.GetOwnerReferences()) {
-		errs = append(errs, validation.ValidateOwnerReferences(obj.GetOwnerReferences(), metadataPath.Child("ownerReferences"))...)
-	}
-	if finalizers := obj.GetFinalizers(); !slices.Equal(finalizers, old.GetFinalizers()) {
-		errs = append(errs, validation.ValidateFinalizers(finalizers, metadataPath.Child("finalizers"))...)
-		if old.GetDeletionTimestamp() != nil {
-			errs = append(errs, validation.ValidateNoNewFinalizers(finalizers, old.GetFinalizers(), metadataPath.Child("finalizers"))...)
-		}
-	}
-	return errs
-}
-
-func changed(now, before map[string]string) map[string]string {
-	diff := map[string]string{}
-	for key, value := range now {
-		if was, ok := before[key]; !ok || was != value {
-			diff[key] = value
-		}
-	}
-	return diff
-}
-
-func admitSecret(secret, old *corev1.Secret) field.ErrorList {
-	for key, value := range secret.StringData {
-		if secret.Data == nil {
-			secret.Data = map[string][]byte{}
-		}
-		secret.Data[key] = []byte(value)
-	}
-	secret.StringData = nil
-	fill(&secret.Type, corev1.SecretTypeOpaque)
-	if old == nil {
-		return nil
-	}
-	return append(validation.ValidateImmutableField(secret.Type, old.Type, field.NewPath("type")),
-		frozen(old.Immutable, secret.Immutable, Equal(secret.Data, old.Data))...)
-}
-
-func frozen(was, is *bool, sameData bool) field.ErrorList {
-	const message = "field is immutable when `immutable` is set"
-	switch {
-	case !ptr.Deref(was, false):
-	case !ptr.Deref(is, false):
-		return field.ErrorList{field.Forbidden(field.NewPath("immutable"), message)}
-	case !sameData:
-		return field.ErrorList{field.Forbidden(field.NewPath("data"), message)}
-	}
-	return nil
-}
-
-func admitNamespace(namespace, old *corev1.Namespace) {
-	if old != nil {
-		namespace.Spec.Finalizers = old.Spec.Finalizers
-		return
-	}
-	namespace.Spec.Finalizers = []corev1.FinalizerName{corev1.FinalizerKubernetes}
-	namespace.Status.Phase = corev1.NamespaceActive
 }
 
 // fill sets a field that is still zero.

@@ -6,6 +6,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
+	"k8s.io/apimachinery/pkg/api/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/utils/ptr"
 )
@@ -19,11 +20,16 @@ const (
 
 var storagePath = specPath.Child("resources", "requests", "storage")
 
-// admitClaim includes the DefaultStorageClass and StorageObjectInUseProtection admission plugins.
-func (s *Store) admitClaim(claim, old *corev1.PersistentVolumeClaim) (errs field.ErrorList) {
+func defaultClaim(claim *corev1.PersistentVolumeClaim) {
 	fillPointer(&claim.Spec.VolumeMode, corev1.PersistentVolumeFilesystem)
+	fill(&claim.Status.Phase, corev1.ClaimPending)
+}
+
+// admitClaim includes the DefaultStorageClass and StorageObjectInUseProtection admission plugins.
+func (s *Store) admitClaim(claim, old *corev1.PersistentVolumeClaim) field.ErrorList {
+	errs := validateClaim(&claim.Spec, specPath)
 	if old != nil {
-		return validateClaimUpdate(claim, old)
+		return append(errs, validateClaimUpdate(claim, old)...)
 	}
 	claim.Status.Phase = corev1.ClaimPending
 	if !slices.Contains(claim.Finalizers, ClaimProtection) {
@@ -34,11 +40,17 @@ func (s *Store) admitClaim(claim, old *corev1.PersistentVolumeClaim) (errs field
 			fillPointer(&claim.Spec.StorageClassName, class.Name)
 		}
 	}
-	if len(claim.Spec.AccessModes) == 0 {
-		errs = append(errs, field.Required(specPath.Child("accessModes"), "at least 1 access mode is required"))
+	return errs
+}
+
+func validateClaim(spec *corev1.PersistentVolumeClaimSpec, path *field.Path) (errs field.ErrorList) {
+	if len(spec.AccessModes) == 0 {
+		errs = append(errs, field.Required(path.Child("accessModes"), "at least 1 access mode is required"))
 	}
-	if claim.Spec.Resources.Requests.Storage().Sign() <= 0 {
-		errs = append(errs, field.Required(specPath.Child("resources").Key("storage"), ""))
+	if size, ok := spec.Resources.Requests[corev1.ResourceStorage]; !ok {
+		errs = append(errs, field.Required(path.Child("resources").Key("storage"), ""))
+	} else if size.Sign() <= 0 {
+		errs = append(errs, field.Invalid(path.Child("resources").Key("storage"), size.String(), "must be greater than zero"))
 	}
 	return errs
 }
@@ -51,7 +63,7 @@ func validateClaimUpdate(claim, old *corev1.PersistentVolumeClaim) (errs field.E
 	if old.Spec.StorageClassName == nil {
 		rest.StorageClassName = nil
 	}
-	if old.Status.Phase == corev1.ClaimBound {
+	if old.Status.Phase == corev1.ClaimBound && len(rest.Resources.Requests) > 0 {
 		rest.Resources.Requests, rest.VolumeAttributesClassName = old.Spec.Resources.Requests, old.Spec.VolumeAttributesClassName
 	}
 	if !Equal(rest, old.Spec) {
@@ -61,7 +73,7 @@ func validateClaimUpdate(claim, old *corev1.PersistentVolumeClaim) (errs field.E
 	if size.Cmp(*old.Spec.Resources.Requests.Storage()) < 0 && size.Cmp(*old.Status.Capacity.Storage()) <= 0 {
 		errs = append(errs, field.Forbidden(storagePath, "field can not be less than status.capacity"))
 	}
-	return errs
+	return append(errs, validation.ValidateImmutableField(claim.Spec.VolumeMode, old.Spec.VolumeMode, field.NewPath("volumeMode"))...)
 }
 
 // checkExpansion follows the PersistentVolumeClaimResize admission plugin.

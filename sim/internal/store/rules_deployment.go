@@ -10,16 +10,24 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 )
 
-// admitDeployment follows the apps/v1 defaults and validation.
-func admitDeployment(deployment, old *appsv1.Deployment) field.ErrorList {
-	spec := &deployment.Spec
+func defaultDeployment(spec *appsv1.DeploymentSpec) {
 	fillPointer(&spec.Replicas, 1)
 	fillPointer(&spec.RevisionHistoryLimit, 10)
 	fillPointer(&spec.ProgressDeadlineSeconds, 600)
-	defaultTemplate(&spec.Template)
+	defaultPodSpec(&spec.Template.Spec)
+	fill(&spec.Strategy.Type, appsv1.RollingUpdateDeploymentStrategyType)
+	if spec.Strategy.Type == appsv1.RollingUpdateDeploymentStrategyType {
+		fillPointer(&spec.Strategy.RollingUpdate, appsv1.RollingUpdateDeployment{})
+		fillPointer(&spec.Strategy.RollingUpdate.MaxSurge, intstr.FromString("25%"))
+		fillPointer(&spec.Strategy.RollingUpdate.MaxUnavailable, intstr.FromString("25%"))
+	}
+}
+
+func admitDeployment(deployment, old *appsv1.Deployment) field.ErrorList {
+	spec := &deployment.Spec
 	errs := slices.Concat(
-		validateReplicas(spec.Template, spec.Selector, *spec.Replicas, spec.MinReadySeconds),
-		admitStrategy(&spec.Strategy),
+		validateReplicas("ReplicaSet", spec.Template, spec.Selector, *spec.Replicas, spec.MinReadySeconds),
+		validateStrategy(&spec.Strategy),
 		nonNegative(specPath.Child("revisionHistoryLimit"), spec.RevisionHistoryLimit),
 	)
 	if deadline := *spec.ProgressDeadlineSeconds; deadline <= spec.MinReadySeconds {
@@ -35,36 +43,31 @@ func admitDeployment(deployment, old *appsv1.Deployment) field.ErrorList {
 	return append(errs, validation.ValidateImmutableField(spec.Selector, old.Spec.Selector, selectorPath)...)
 }
 
-func admitStrategy(strategy *appsv1.DeploymentStrategy) (errs field.ErrorList) {
+func validateStrategy(strategy *appsv1.DeploymentStrategy) (errs field.ErrorList) {
 	path := specPath.Child("strategy", "rollingUpdate")
-	fill(&strategy.Type, appsv1.RollingUpdateDeploymentStrategyType)
 	if strategy.Type != appsv1.RollingUpdateDeploymentStrategyType {
 		if strategy.RollingUpdate != nil {
 			errs = append(errs, field.Forbidden(path, "may not be specified when strategy `type` is 'Recreate'"))
 		}
 		return append(errs, oneOf(specPath.Child("strategy", "type"), strategy.Type, appsv1.RecreateDeploymentStrategyType, appsv1.RollingUpdateDeploymentStrategyType)...)
 	}
-	fillPointer(&strategy.RollingUpdate, appsv1.RollingUpdateDeployment{})
-	amount := func(name string, value **intstr.IntOrString) int {
-		fillPointer(value, intstr.FromString("25%"))
-		n, err := intstr.GetScaledValueFromIntOrPercent(*value, 100, false)
+	amount := func(name string, value *intstr.IntOrString) int {
+		n, err := intstr.GetScaledValueFromIntOrPercent(value, 100, false)
 		if err != nil || n < 0 {
-			errs = append(errs, field.Invalid(path.Child(name), *value, "must be an integer or percentage (e.g '5%'), greater than or equal to 0"))
+			errs = append(errs, field.Invalid(path.Child(name), value, "must be an integer or percentage (e.g '5%'), greater than or equal to 0"))
 		}
 		return n
 	}
 	rolling := strategy.RollingUpdate
-	if surge, unavailable := amount("maxSurge", &rolling.MaxSurge), amount("maxUnavailable", &rolling.MaxUnavailable); surge == 0 && unavailable == 0 {
+	if surge, unavailable := amount("maxSurge", rolling.MaxSurge), amount("maxUnavailable", rolling.MaxUnavailable); surge == 0 && unavailable == 0 {
 		errs = append(errs, field.Invalid(path.Child("maxUnavailable"), rolling.MaxUnavailable, "may not be 0 when `maxSurge` is 0"))
 	}
 	return errs
 }
 
-func admitReplicaSet(set, old *appsv1.ReplicaSet) field.ErrorList {
+func validateReplicaSet(set, old *appsv1.ReplicaSet) field.ErrorList {
 	spec := &set.Spec
-	fillPointer(&spec.Replicas, 1)
-	defaultTemplate(&spec.Template)
-	errs := validateReplicas(spec.Template, spec.Selector, *spec.Replicas, spec.MinReadySeconds)
+	errs := validateReplicas("ReplicaSet", spec.Template, spec.Selector, *spec.Replicas, spec.MinReadySeconds)
 	if old != nil {
 		errs = append(errs, validation.ValidateImmutableField(spec.Selector, old.Spec.Selector, selectorPath)...)
 	}

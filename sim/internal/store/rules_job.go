@@ -10,19 +10,20 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/validation/field"
+	"k8s.io/utils/ptr"
 )
 
-// admitJob follows the batch/v1 defaults and validation.
+// admitJob follows the batch/v1 strategy and validation.
 func admitJob(job, old *batchv1.Job) (errs field.ErrorList) {
 	spec := &job.Spec
-	defaultJob(spec)
 	if old != nil {
 		errs = validateJobUpdate(spec, &old.Spec)
 	} else if !*spec.ManualSelector {
-		errs = generateSelector(job)
+		generateSelector(job)
+		defaultJob(job)
 	}
-	if len(job.Labels) == 0 {
-		job.Labels = maps.Clone(spec.Template.Labels)
+	if !*spec.ManualSelector && spec.Selector != nil {
+		errs = append(errs, validateGenerated(job)...)
 	}
 	if policy := spec.Template.Spec.RestartPolicy; policy != corev1.RestartPolicyOnFailure && policy != corev1.RestartPolicyNever {
 		errs = append(errs, field.Required(restartPolicyPath, `valid values: "OnFailure", "Never"`))
@@ -39,7 +40,11 @@ func admitJob(job, old *batchv1.Job) (errs field.ErrorList) {
 	)
 }
 
-func defaultJob(spec *batchv1.JobSpec) {
+func defaultJob(job *batchv1.Job) {
+	spec := &job.Spec
+	if len(job.Labels) == 0 {
+		job.Labels = maps.Clone(spec.Template.Labels)
+	}
 	if spec.Parallelism == nil {
 		fillPointer(&spec.Completions, 1)
 	}
@@ -52,18 +57,24 @@ func defaultJob(spec *batchv1.JobSpec) {
 		fillPointer(&spec.PodReplacementPolicy, batchv1.Failed)
 	}
 	fillPointer(&spec.PodReplacementPolicy, batchv1.TerminatingOrFailed)
-	defaultTemplate(&spec.Template)
+	defaultPodSpec(&spec.Template.Spec)
+}
+
+func generatedLabels(job *batchv1.Job) labels.Set {
+	uid := string(job.UID)
+	return labels.Set{batchv1.JobNameLabel: job.Name, "job-name": job.Name, batchv1.ControllerUidLabel: uid, "controller-uid": uid}
 }
 
 // generateSelector follows the job strategy: a job finds its pods by its UID.
-func generateSelector(job *batchv1.Job) field.ErrorList {
-	spec, uid := &job.Spec, string(job.UID)
-	generated := labels.Set{batchv1.JobNameLabel: job.Name, "job-name": job.Name, batchv1.ControllerUidLabel: uid, "controller-uid": uid}
-	spec.Template.Labels = labels.Merge(generated, spec.Template.Labels)
-	fillPointer(&spec.Selector, metav1.LabelSelector{})
-	spec.Selector.MatchLabels = labels.Merge(labels.Set{batchv1.ControllerUidLabel: uid}, spec.Selector.MatchLabels)
-	if selector, err := metav1.LabelSelectorAsSelector(spec.Selector); err == nil && !selector.Matches(generated) {
-		return field.ErrorList{field.Invalid(selectorPath, spec.Selector, "`selector` not auto-generated")}
+func generateSelector(job *batchv1.Job) {
+	spec, selector := &job.Spec, ptr.Deref(job.Spec.Selector, metav1.LabelSelector{})
+	selector.MatchLabels = labels.Merge(labels.Set{batchv1.ControllerUidLabel: string(job.UID)}, selector.MatchLabels)
+	spec.Selector, spec.Template.Labels = &selector, labels.Merge(generatedLabels(job), spec.Template.Labels)
+}
+
+func validateGenerated(job *batchv1.Job) field.ErrorList {
+	if selector, err := metav1.LabelSelectorAsSelector(job.Spec.Selector); err == nil && !selector.Matches(generatedLabels(job)) {
+		return field.ErrorList{field.Invalid(selectorPath, job.Spec.Selector, "`selector` not auto-generated")}
 	}
 	return nil
 }

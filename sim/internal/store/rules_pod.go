@@ -8,27 +8,12 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 )
 
+// admitPod includes the Priority and DefaultTolerationSeconds admission plugins.
 func admitPod(pod, old *corev1.Pod) field.ErrorList {
-	if old != nil && Equal(&pod.Spec, &old.Spec) {
+	spec := &pod.Spec
+	if old != nil && Equal(spec, &old.Spec) {
 		return nil
 	}
-	defaultPod(&pod.Spec)
-	if old != nil {
-		return validatePodUpdate(pod, old)
-	}
-	pod.Status = corev1.PodStatus{Phase: corev1.PodPending, QOSClass: qosClass(&pod.Spec)}
-	return validatePod(&pod.Spec)
-}
-
-// defaultPod follows the core/v1 defaults, and the Priority and
-// DefaultTolerationSeconds admission plugins.
-func defaultPod(spec *corev1.PodSpec) {
-	fill(&spec.RestartPolicy, corev1.RestartPolicyAlways)
-	fill(&spec.DNSPolicy, corev1.DNSClusterFirst)
-	fill(&spec.SchedulerName, corev1.DefaultSchedulerName)
-	fillPointer(&spec.TerminationGracePeriodSeconds, corev1.DefaultTerminationGracePeriodSeconds)
-	fillPointer(&spec.SecurityContext, corev1.PodSecurityContext{})
-	fillPointer(&spec.EnableServiceLinks, true)
 	fillPointer(&spec.Priority, 0)
 	fillPointer(&spec.PreemptionPolicy, corev1.PreemptLowerPriority)
 	for _, key := range [...]string{corev1.TaintNodeNotReady, corev1.TaintNodeUnreachable} {
@@ -40,8 +25,71 @@ func defaultPod(spec *corev1.PodSpec) {
 			})
 		}
 	}
+	if old != nil {
+		return append(validatePod(spec, specPath), validatePodUpdate(spec, &old.Spec)...)
+	}
+	pod.Status = corev1.PodStatus{Phase: corev1.PodPending, QOSClass: qosClass(spec)}
+	return validatePod(spec, specPath)
+}
+
+// defaultPod includes the defaults that templates do not get.
+func defaultPod(pod *corev1.Pod) {
+	defaultPodSpec(&pod.Spec)
+	fillPointer(&pod.Spec.EnableServiceLinks, true)
+	for _, c := range containers(&pod.Spec) {
+		for name, limit := range c.Resources.Limits {
+			if _, ok := c.Resources.Requests[name]; !ok {
+				if c.Resources.Requests == nil {
+					c.Resources.Requests = corev1.ResourceList{}
+				}
+				c.Resources.Requests[name] = limit
+			}
+		}
+	}
+	// Of a pod's address and its addresses, the first has the last word.
+	if status := &pod.Status; status.PodIP != "" && (len(status.PodIPs) == 0 || status.PodIPs[0].IP != status.PodIP) {
+		status.PodIPs = []corev1.PodIP{{IP: status.PodIP}}
+	} else if len(status.PodIPs) > 0 {
+		status.PodIP = status.PodIPs[0].IP
+	}
+}
+
+func defaultPodSpec(spec *corev1.PodSpec) {
+	fill(&spec.RestartPolicy, corev1.RestartPolicyAlways)
+	fill(&spec.DNSPolicy, corev1.DNSClusterFirst)
+	fill(&spec.SchedulerName, corev1.DefaultSchedulerName)
+	fillPointer(&spec.TerminationGracePeriodSeconds, corev1.DefaultTerminationGracePeriodSeconds)
+	fillPointer(&spec.SecurityContext, corev1.PodSecurityContext{})
+	fill(&spec.ServiceAccountName, spec.DeprecatedServiceAccount)
+	spec.DeprecatedServiceAccount = spec.ServiceAccountName
 	for _, c := range containers(spec) {
 		defaultContainer(c)
+	}
+	for i := range spec.Volumes {
+		defaultVolume(&spec.Volumes[i].VolumeSource)
+	}
+}
+
+func defaultVolume(v *corev1.VolumeSource) {
+	const mode = 0o644
+	switch {
+	case *v == corev1.VolumeSource{}:
+		v.EmptyDir = new(corev1.EmptyDirVolumeSource)
+	case v.Secret != nil:
+		fillPointer(&v.Secret.DefaultMode, mode)
+	case v.ConfigMap != nil:
+		fillPointer(&v.ConfigMap.DefaultMode, mode)
+	case v.Projected != nil:
+		fillPointer(&v.Projected.DefaultMode, mode)
+	case v.HostPath != nil:
+		fillPointer(&v.HostPath.Type, corev1.HostPathUnset)
+	case v.DownwardAPI != nil:
+		fillPointer(&v.DownwardAPI.DefaultMode, mode)
+		for _, item := range v.DownwardAPI.Items {
+			if item.FieldRef != nil {
+				fill(&item.FieldRef.APIVersion, "v1")
+			}
+		}
 	}
 }
 
@@ -60,14 +108,6 @@ func defaultContainer(c *corev1.Container) {
 			fill(&env.ValueFrom.FieldRef.APIVersion, "v1")
 		}
 	}
-	for name, limit := range c.Resources.Limits {
-		if _, ok := c.Resources.Requests[name]; !ok {
-			if c.Resources.Requests == nil {
-				c.Resources.Requests = corev1.ResourceList{}
-			}
-			c.Resources.Requests[name] = limit
-		}
-	}
 	for _, probe := range [...]*corev1.Probe{c.StartupProbe, c.ReadinessProbe, c.LivenessProbe} {
 		if probe == nil {
 			continue
@@ -76,10 +116,21 @@ func defaultContainer(c *corev1.Container) {
 		fill(&probe.PeriodSeconds, 10)
 		fill(&probe.SuccessThreshold, 1)
 		fill(&probe.FailureThreshold, 3)
-		if probe.HTTPGet != nil {
-			fill(&probe.HTTPGet.Path, "/")
-			fill(&probe.HTTPGet.Scheme, corev1.URISchemeHTTP)
+		defaultGet(probe.HTTPGet)
+	}
+	if c.Lifecycle != nil {
+		for _, hook := range [...]*corev1.LifecycleHandler{c.Lifecycle.PostStart, c.Lifecycle.PreStop} {
+			if hook != nil {
+				defaultGet(hook.HTTPGet)
+			}
 		}
+	}
+}
+
+func defaultGet(get *corev1.HTTPGetAction) {
+	if get != nil {
+		fill(&get.Path, "/")
+		fill(&get.Scheme, corev1.URISchemeHTTP)
 	}
 }
 
@@ -110,59 +161,4 @@ func qosClass(spec *corev1.PodSpec) corev1.PodQOSClass {
 		return corev1.PodQOSGuaranteed
 	}
 	return corev1.PodQOSBurstable
-}
-
-func validatePod(spec *corev1.PodSpec) (errs field.ErrorList) {
-	if len(spec.Containers) == 0 {
-		errs = append(errs, field.Required(specPath.Child("containers"), ""))
-	}
-	all := containers(spec)
-	for i, c := range all {
-		path := specPath.Child("containers").Index(i - len(spec.InitContainers))
-		if i < len(spec.InitContainers) {
-			path = specPath.Child("initContainers").Index(i)
-		}
-		if c.Name == "" {
-			errs = append(errs, field.Required(path.Child("name"), ""))
-		} else if slices.ContainsFunc(all[:i], func(earlier *corev1.Container) bool { return earlier.Name == c.Name }) {
-			errs = append(errs, field.Duplicate(path.Child("name"), c.Name))
-		}
-		if c.Image == "" {
-			errs = append(errs, field.Required(path.Child("image"), ""))
-		}
-		for j, mount := range c.VolumeMounts {
-			if !slices.ContainsFunc(spec.Volumes, func(v corev1.Volume) bool { return v.Name == mount.Name }) {
-				errs = append(errs, field.NotFound(path.Child("volumeMounts").Index(j).Child("name"), mount.Name))
-			}
-		}
-		for _, name := range [...]corev1.ResourceName{corev1.ResourceCPU, corev1.ResourceMemory} {
-			request := c.Resources.Requests[name]
-			if limit, ok := c.Resources.Limits[name]; ok && request.Cmp(limit) > 0 {
-				errs = append(errs, field.Invalid(path.Child("resources", "requests"), request.String(),
-					"must be less than or equal to "+string(name)+" limit of "+limit.String()))
-			}
-		}
-	}
-	return errs
-}
-
-// validatePodUpdate undoes the changes that are allowed, and sees whether any is left.
-func validatePodUpdate(pod, old *corev1.Pod) field.ErrorList {
-	rest := pod.Spec.DeepCopy()
-	rest.ActiveDeadlineSeconds, rest.SchedulingGates = old.Spec.ActiveDeadlineSeconds, old.Spec.SchedulingGates
-	if len(rest.Tolerations) >= len(old.Spec.Tolerations) {
-		rest.Tolerations = old.Spec.Tolerations
-	}
-	if now, before := containers(rest), containers(&old.Spec); len(now) == len(before) {
-		for i := range now {
-			now[i].Image = before[i].Image
-		}
-	}
-	if Equal(rest, &old.Spec) {
-		return nil
-	}
-	return field.ErrorList{field.Forbidden(specPath, "pod updates may not change fields other than "+
-		"`spec.containers[*].image`,`spec.initContainers[*].image`,`spec.activeDeadlineSeconds`,"+
-		"`spec.tolerations` (only additions to existing tolerations),"+
-		"`spec.terminationGracePeriodSeconds` (allow it to be set to 1 if it was previously negative)")}
 }

@@ -9,15 +9,6 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 )
 
-func admitStatefulSet(set, old *appsv1.StatefulSet) field.ErrorList {
-	defaultStatefulSet(&set.Spec)
-	errs := validateStatefulSet(&set.Spec)
-	if old != nil {
-		errs = append(errs, validateStatefulSetUpdate(set.Spec, old.Spec)...)
-	}
-	return errs
-}
-
 // defaultStatefulSet follows the apps/v1 defaults, in which a strategy that
 // names its type and no more gets no partition.
 func defaultStatefulSet(spec *appsv1.StatefulSetSpec) {
@@ -35,24 +26,25 @@ func defaultStatefulSet(spec *appsv1.StatefulSetSpec) {
 	fillPointer(&spec.PersistentVolumeClaimRetentionPolicy, appsv1.StatefulSetPersistentVolumeClaimRetentionPolicy{})
 	fill(&spec.PersistentVolumeClaimRetentionPolicy.WhenDeleted, appsv1.RetainPersistentVolumeClaimRetentionPolicyType)
 	fill(&spec.PersistentVolumeClaimRetentionPolicy.WhenScaled, appsv1.RetainPersistentVolumeClaimRetentionPolicyType)
-	defaultTemplate(&spec.Template)
+	defaultPodSpec(&spec.Template.Spec)
 	for i := range spec.VolumeClaimTemplates {
 		claim := &spec.VolumeClaimTemplates[i]
 		claim.TypeMeta = metav1.TypeMeta{} // so that leaving it out is no change
-		fillPointer(&claim.Spec.VolumeMode, corev1.PersistentVolumeFilesystem)
-		fill(&claim.Status.Phase, corev1.ClaimPending)
+		defaultClaim(claim)
 	}
 }
 
-func validateStatefulSet(spec *appsv1.StatefulSetSpec) field.ErrorList {
+func validateStatefulSet(set, old *appsv1.StatefulSet) field.ErrorList {
 	const retain, remove = appsv1.RetainPersistentVolumeClaimRetentionPolicyType, appsv1.DeletePersistentVolumeClaimRetentionPolicyType
-	template := spec.Template
-	for _, claim := range spec.VolumeClaimTemplates { // containers may mount these too
-		template.Spec.Volumes = append(slices.Clip(template.Spec.Volumes), corev1.Volume{Name: claim.Name})
+	spec, template := &set.Spec, set.Spec.Template
+	template.Spec.Hostname, template.Spec.Subdomain = "", "" // the controller sets these
+	for _, claim := range spec.VolumeClaimTemplates {        // containers may mount these too
+		others := slices.DeleteFunc(slices.Clone(template.Spec.Volumes), func(v corev1.Volume) bool { return v.Name == claim.Name })
+		template.Spec.Volumes = slices.Insert(others, 0, corev1.Volume{Name: claim.Name})
 	}
 	strategy, retention := specPath.Child("updateStrategy"), specPath.Child("persistentVolumeClaimRetentionPolicy")
 	errs := slices.Concat(
-		validateReplicas(template, spec.Selector, *spec.Replicas, spec.MinReadySeconds),
+		validateReplicas("StatefulSet", template, spec.Selector, *spec.Replicas, spec.MinReadySeconds),
 		oneOf(specPath.Child("podManagementPolicy"), spec.PodManagementPolicy, appsv1.OrderedReadyPodManagement, appsv1.ParallelPodManagement),
 		oneOf(strategy.Child("type"), spec.UpdateStrategy.Type, appsv1.RollingUpdateStatefulSetStrategyType, appsv1.OnDeleteStatefulSetStrategyType),
 		oneOf(retention.Child("whenDeleted"), spec.PersistentVolumeClaimRetentionPolicy.WhenDeleted, retain, remove),
@@ -66,6 +58,12 @@ func validateStatefulSet(spec *appsv1.StatefulSetSpec) field.ErrorList {
 	}
 	if spec.Ordinals != nil {
 		errs = append(errs, nonNegative(specPath.Child("ordinals", "start"), &spec.Ordinals.Start)...)
+	}
+	if old != nil {
+		return append(errs, validateStatefulSetUpdate(set.Spec, old.Spec)...)
+	}
+	for i := range spec.VolumeClaimTemplates {
+		errs = append(errs, validateClaim(&spec.VolumeClaimTemplates[i].Spec, specPath.Child("volumeClaimTemplates").Index(i).Child("spec"))...)
 	}
 	return errs
 }

@@ -1,7 +1,6 @@
 package store
 
 import (
-	"maps"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -18,33 +17,15 @@ var (
 	restartPolicyPath = templatePath.Child("spec", "restartPolicy")
 )
 
-// defaultTemplate gives a pod's defaults, less those that upstream keeps for
-// real pods: what admission plugins add, service links, and requests from limits.
-func defaultTemplate(template *corev1.PodTemplateSpec) {
-	spec, given := &template.Spec, template.Spec
-	var requests []corev1.ResourceList
-	for _, c := range containers(spec) {
-		requests = append(requests, maps.Clone(c.Resources.Requests))
-	}
-	defaultPod(spec)
-	spec.Tolerations, spec.Priority, spec.PreemptionPolicy = given.Tolerations, given.Priority, given.PreemptionPolicy
-	spec.EnableServiceLinks = given.EnableServiceLinks
-	for i, c := range containers(spec) {
-		c.Resources.Requests = requests[i]
-	}
-}
-
 // validateTemplate checks a template, and that the selector would find its pods.
 func validateTemplate(template corev1.PodTemplateSpec, selector *metav1.LabelSelector) field.ErrorList {
-	errs := validatePod(&template.Spec)
-	for _, err := range errs {
-		err.Field = templatePath.String() + "." + err.Field
+	errs := validatePod(&template.Spec, templatePath.Child("spec"))
+	if selector == nil {
+		errs = append(errs, field.Required(selectorPath, ""))
 	}
 	errs = append(errs, metav1validation.ValidateLabels(template.Labels, templatePath.Child("labels"))...)
 	errs = append(errs, validation.ValidateAnnotations(template.Annotations, templatePath.Child("annotations"))...)
 	switch parsed, err := metav1.LabelSelectorAsSelector(selector); {
-	case selector == nil:
-		errs = append(errs, field.Required(selectorPath, ""))
 	case err != nil:
 		errs = append(errs, field.Invalid(selectorPath, selector, "invalid label selector"))
 	case parsed.Empty():
@@ -56,7 +37,7 @@ func validateTemplate(template corev1.PodTemplateSpec, selector *metav1.LabelSel
 }
 
 // validateReplicas checks what the kinds that keep pods running have in common.
-func validateReplicas(template corev1.PodTemplateSpec, selector *metav1.LabelSelector, replicas, minReadySeconds int32) field.ErrorList {
+func validateReplicas(kind string, template corev1.PodTemplateSpec, selector *metav1.LabelSelector, replicas, minReadySeconds int32) field.ErrorList {
 	errs := slices.Concat(
 		validateTemplate(template, selector),
 		oneOf(restartPolicyPath, template.Spec.RestartPolicy, corev1.RestartPolicyAlways),
@@ -64,7 +45,7 @@ func validateReplicas(template corev1.PodTemplateSpec, selector *metav1.LabelSel
 		nonNegative(specPath.Child("minReadySeconds"), &minReadySeconds),
 	)
 	if template.Spec.ActiveDeadlineSeconds != nil {
-		errs = append(errs, field.Forbidden(templatePath.Child("spec", "activeDeadlineSeconds"), "activeDeadlineSeconds is not supported"))
+		errs = append(errs, field.Forbidden(templatePath.Child("spec", "activeDeadlineSeconds"), "activeDeadlineSeconds in "+kind+" is not Supported"))
 	}
 	return errs
 }

@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/validation/field"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
@@ -42,7 +43,7 @@ func (s *Store) UpdateScale(k *Kind, key client.ObjectKey, scale *autoscalingv1.
 	if err != nil {
 		return nil, err
 	}
-	if errs := nonNegative(specPath.Child("replicas"), &scale.Spec.Replicas); len(errs) > 0 {
+	if errs := nonNegative(specPath.Child("replicas"), &scale.Spec.Replicas); len(errs) > 0 && !k.Custom() {
 		return nil, apierrors.NewInvalid(schema.GroupKind{Group: autoscalingv1.GroupName, Kind: "Scale"}, key.Name, errs)
 	}
 	doc := k.asDocument(old)
@@ -84,6 +85,19 @@ func (s *Store) PatchScale(k *Kind, key client.ObjectKey, typ types.PatchType, p
 		return nil, unprocessable(err)
 	}
 	return s.UpdateScale(k, key, &after, opts)
+}
+
+// validateScale refuses a custom resource with fewer than no replicas.
+func (k *Kind) validateScale(doc *document) (errs field.ErrorList) {
+	if !k.HasScale() {
+		return nil
+	}
+	for _, path := range []string{k.scale.SpecReplicasPath, k.scale.StatusReplicasPath} {
+		if n, _, _ := unstructured.NestedInt64(doc.Object, steps(path)...); n < 0 {
+			errs = append(errs, field.Invalid(field.NewPath(path), n, "should be a non-negative integer"))
+		}
+	}
+	return errs
 }
 
 func (s *Store) scalable(k *Kind, key client.ObjectKey) (client.Object, error) {

@@ -29,6 +29,11 @@ type Store struct {
 	notices     uint64
 	tokens      uint64
 	remainders  map[string]remainder // by continue token
+	untracked   map[types.UID][]write
+	// fresh holds the objects that a real server would store without a default
+	// that it adds on reading. Their first write is a change, even if it is of nothing.
+	fresh     map[types.UID]bool
+	nodePorts int32
 }
 
 // A Change is one write. Old is nil for a creation, and New for a removal.
@@ -61,7 +66,7 @@ type Options struct {
 
 // New returns an empty store that draws generated names from random.
 func New(kinds *Kinds, random *rand.Rand) *Store {
-	return &Store{Kinds: kinds, random: random, remainders: map[string]remainder{}}
+	return &Store{Kinds: kinds, random: random, remainders: map[string]remainder{}, untracked: map[types.UID][]write{}, fresh: map[types.UID]bool{}}
 }
 
 // Subscribe calls f during each later write. f must not write.
@@ -93,6 +98,8 @@ func (s *Store) Create(k *Kind, obj client.Object, opts Options) (client.Object,
 	if obj.GetResourceVersion() != "" {
 		return nil, apierrors.NewInternalError(errors.New("resourceVersion should not be set on objects to be created"))
 	}
+	k.setDefaults(obj)
+	request := Shallow(obj)
 	if obj.GetName() == "" && obj.GetGenerateName() != "" {
 		obj.SetName(s.generateName(obj.GetGenerateName()))
 	}
@@ -122,7 +129,15 @@ func (s *Store) Create(k *Kind, obj client.Object, opts Options) (client.Object,
 	if err != nil {
 		return nil, err
 	}
-	return s.commit(Change{k, nil, obj}, opts.DryRun), nil
+	if opts.DryRun {
+		return obj, nil
+	}
+	s.commit(Change{k, nil, obj}, false)
+	s.note(obj, write{nil, request, opts})
+	if k.Kind == "PersistentVolumeClaim" || k.Kind == "Job" && len(request.GetLabels()) == 0 {
+		s.fresh[obj.GetUID()] = !k.Custom()
+	}
+	return obj, nil
 }
 
 // admitNamespace follows the NamespaceLifecycle admission plugin.
@@ -139,8 +154,12 @@ func (s *Store) admitNamespace(k *Kind, obj client.Object) error {
 	case namespace == nil:
 		return apierrors.NewNotFound(corev1.Resource("namespaces"), name)
 	case namespace.DeletionTimestamp != nil:
-		return apierrors.NewForbidden(k.Resource, obj.GetName(),
+		err := apierrors.NewForbidden(k.Resource, obj.GetName(),
 			fmt.Errorf("unable to create new content in namespace %s because it is being terminated", name))
+		err.ErrStatus.Details.Causes = []metav1.StatusCause{{
+			Type: corev1.NamespaceTerminatingCause, Field: "metadata.namespace", Message: "namespace " + name + " is being terminated",
+		}}
+		return err
 	}
 	return nil
 }
@@ -163,6 +182,9 @@ func (s *Store) commit(c Change, dryRun bool) client.Object {
 	c.Kind.written = s.version
 	if c.New == nil {
 		c.Old = c.Kind.shallow(c.Old) // a removal has a version too
+	}
+	if delete(s.fresh, c.Object().GetUID()); c.New == nil || len(c.New.GetManagedFields()) > 0 {
+		delete(s.untracked, c.Object().GetUID())
 	}
 	c.Object().SetResourceVersion(s.resourceVersion())
 	c.Kind.objects.Apply(c)

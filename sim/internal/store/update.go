@@ -6,6 +6,7 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
@@ -23,6 +24,13 @@ func (s *Store) Update(k *Kind, obj client.Object, opts Options) (client.Object,
 
 func (s *Store) update(k *Kind, obj client.Object, opts Options) (client.Object, error) {
 	stored, err := s.Get(k, client.ObjectKeyFromObject(obj))
+	if apierrors.IsNotFound(err) && k.rules.createOnUpdate {
+		if obj.GetUID() != "" {
+			return nil, otherUID(k, obj.GetName(), obj.GetUID(), "")
+		}
+		obj.SetResourceVersion("")
+		return s.Create(k, obj, opts)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -30,30 +38,44 @@ func (s *Store) update(k *Kind, obj client.Object, opts Options) (client.Object,
 	if err := k.checkUpdate(obj, old, statusOnly); err != nil {
 		return nil, err
 	}
-	obj = k.merge(k.working(obj), old, opts)
-	// Only a schema has rules for status.
-	if !statusOnly || k.schema != nil {
-		if err := k.admit(s, obj, old); err != nil {
-			return nil, err
-		}
+	obj = k.working(obj)
+	k.setDefaults(obj)
+	request := write{stored, Shallow(obj), opts}
+	obj = k.merge(obj, old, statusOnly)
+	if statusOnly {
+		err = k.admitStatus(obj, old)
+	} else {
+		err = k.admit(s, obj, old)
 	}
-	if err := k.track(obj, old, opts); err != nil {
+	if err != nil {
 		return nil, err
 	}
+	if owners := old.GetManagedFields(); !opts.applied && len(owners)+len(obj.GetManagedFields()) > 0 {
+		if owners, err = k.track(request, owners); err != nil {
+			return nil, err
+		}
+		obj.SetManagedFields(owners)
+	}
 	sameContent := statusOnly || k.sameContent(obj, old)
-	if sameContent && unchanged(obj, old) {
+	if sameContent && unchanged(obj, old) && !s.fresh[old.GetUID()] {
 		return stored, nil
 	}
 	if !sameContent && k.rules.generation {
 		obj.SetGeneration(old.GetGeneration() + 1)
 	}
-	if obj, err = k.seal(obj); err != nil {
-		return nil, err
+	switch obj, err = k.seal(obj); {
+	case err != nil || opts.DryRun:
+	case removable(obj): // the answer keeps its old version
+		s.commit(Change{k, obj, nil}, false)
+	default:
+		s.commit(Change{k, stored, obj}, false)
+		s.note(obj, request)
 	}
-	if removable(obj) {
-		return s.commit(Change{k, obj, nil}, opts.DryRun), nil
-	}
-	return s.commit(Change{k, stored, obj}, opts.DryRun), nil
+	return obj, err
+}
+
+func otherUID(k *Kind, name string, asked, stored types.UID) error {
+	return apierrors.NewConflict(k.Resource, name, fmt.Errorf("Precondition failed: UID in precondition: %s, UID in object meta: %s", asked, stored))
 }
 
 func (k *Kind) checkUpdate(obj, old client.Object, statusOnly bool) error {
@@ -62,9 +84,8 @@ func (k *Kind) checkUpdate(obj, old client.Object, statusOnly bool) error {
 	case statusOnly && !k.HasStatus:
 		return apierrors.NewNotFound(k.Resource, name)
 	case obj.GetUID() != "" && obj.GetUID() != old.GetUID():
-		return apierrors.NewConflict(k.Resource, name,
-			fmt.Errorf("Precondition failed: UID in precondition: %s, UID in object meta: %s", obj.GetUID(), old.GetUID()))
-	case version == "" && k.Custom():
+		return otherUID(k, name, obj.GetUID(), old.GetUID())
+	case version == "" && k.rules.needsVersion:
 		return apierrors.NewInvalid(schema.GroupKind{Group: k.Group, Kind: k.Resource.Resource}, name,
 			field.ErrorList{field.Invalid(field.NewPath("metadata", "resourceVersion"), 0, "must be specified for an update")})
 	case version != "" && version != old.GetResourceVersion():
@@ -74,17 +95,21 @@ func (k *Kind) checkUpdate(obj, old client.Object, statusOnly bool) error {
 }
 
 // merge returns obj with whatever the client may not change taken from old.
-func (k *Kind) merge(obj, old client.Object, opts Options) client.Object {
-	if opts.Subresource == "status" {
+func (k *Kind) merge(obj, old client.Object, statusOnly bool) client.Object {
+	if statusOnly {
 		merged := Shallow(old)
 		k.takeStatus(merged, obj)
-		if opts.applied {
-			merged.SetManagedFields(obj.GetManagedFields())
-		}
+		merged.SetManagedFields(obj.GetManagedFields())
 		// Unlike custom resources, built-in kinds let a status write change these.
 		if !k.Custom() {
-			merged.SetLabels(obj.GetLabels())
 			merged.SetAnnotations(obj.GetAnnotations())
+			merged.SetFinalizers(obj.GetFinalizers())
+			if k.rules.keptByStatus != "labels" {
+				merged.SetLabels(obj.GetLabels())
+			}
+			if k.rules.keptByStatus != "ownerReferences" {
+				merged.SetOwnerReferences(obj.GetOwnerReferences())
+			}
 		}
 		return merged
 	}
