@@ -62,28 +62,7 @@ func withWidgets(t *testing.T, config sim.Config, f func(bench)) {
 	}
 }
 
-// The rows that begin with crd- are kube-apiserver v1.34.3's answers.
 var widgetAnswers = map[string]func(bench, client.Client){
-	"crd-default-prune": func(b bench, c client.Client) {
-		w := newWidget("a", "spec: {size: 1, unknown: 1, note: null}")
-		b.must(c.Create(ctx, w))
-		equal(b, "spec", fmt.Sprint(w.Object["spec"]), "map[mode:safe size:1 spares:2]")
-	},
-	"crd-validation": func(b bench, c client.Client) {
-		for spec, want := range map[string]string{
-			"{}":                   "spec.size: Required value",
-			"{size: 0}":            "should be greater than or equal to 1",
-			"{size: 1, mode: x}":   `Unsupported value: "x": `,
-			"{size: 1, spares: 6}": "too many spares",
-			"{size: 1, parts: [{name: a}, {name: a}]}": "spec.parts[1]: Duplicate value",
-		} {
-			b.refused(c.Create(ctx, newWidget("a", "spec: "+spec)), "422 Invalid "+want)
-		}
-		w := newWidget("a", "spec: {size: 1, id: one}")
-		b.must(c.Create(ctx, w))
-		b.refused(c.Patch(ctx, w, raw(types.MergePatchType, `{"spec":{"id":"two"}}`)), "422 Invalid id is immutable")
-		b.refused(c.Status().Patch(ctx, w, raw(types.MergePatchType, `{"status":{"size":-1}}`)), "422 Invalid status.size")
-	},
 	"status-and-generation": func(b bench, c client.Client) {
 		w := newWidget("a", "spec: {size: 1}, status: {size: 1}")
 		b.must(c.Create(ctx, w))

@@ -42,7 +42,9 @@ func (n *Nodes) syncPods(node *corev1.Node, all []corev1.Pod) (inUse []corev1.Un
 		switch pod := n.pods[obj.UID]; {
 		case obj.Spec.NodeName != node.Name:
 		case obj.DeletionTimestamp == nil && pod == nil:
-			n.start(node, &obj)
+			if !n.start(node, &obj) {
+				n.reportWaiting(&obj)
+			}
 		case obj.DeletionTimestamp == nil:
 			n.reportPod(&obj, pod)
 		case pod != nil && !pod.ended.Load():
@@ -71,7 +73,7 @@ func (n *Nodes) syncPods(node *corev1.Node, all []corev1.Pod) (inUse []corev1.Un
 }
 
 // start runs a pod if its volumes are attached.
-func (n *Nodes) start(node *corev1.Node, obj *corev1.Pod) {
+func (n *Nodes) start(node *corev1.Node, obj *corev1.Pod) bool {
 	pod := &Pod{Pod: obj, Disks: map[string]string{}, poke: n.poke}
 	for _, volume := range obj.Spec.Volumes {
 		if volume.PersistentVolumeClaim == nil {
@@ -81,11 +83,11 @@ func (n *Nodes) start(node *corev1.Node, obj *corev1.Pod) {
 		var pv corev1.PersistentVolume
 		if !n.ok(n.cache.Get(n.ctx, client.ObjectKey{Namespace: obj.Namespace, Name: volume.PersistentVolumeClaim.ClaimName}, &claim)) ||
 			!n.ok(n.cache.Get(n.ctx, client.ObjectKey{Name: claim.Spec.VolumeName}, &pv)) || pv.Spec.CSI == nil {
-			return
+			return false
 		}
 		name := corev1.UniqueVolumeName("kubernetes.io/csi/" + pv.Spec.CSI.Driver + "^" + pv.Spec.CSI.VolumeHandle)
 		if !slices.ContainsFunc(node.Status.VolumesAttached, func(v corev1.AttachedVolume) bool { return v.Name == name }) {
-			return
+			return false
 		}
 		pod.volumes, pod.Disks[volume.Name] = append(pod.volumes, name), filepath.Join(n.disks, pv.Name)
 	}
@@ -108,12 +110,22 @@ func (n *Nodes) start(node *corev1.Node, obj *corev1.Pod) {
 		n.poke()
 	})
 	n.poke()
+	return true
+}
+
+// reportWaiting touches a pod that waits for a volume. The attach-detach controller
+// ignores a pod that it sees before its node or volume, until the pod next changes.
+func (n *Nodes) reportWaiting(obj *corev1.Pod) {
+	if message := "waiting for volumes at " + time.Now().Truncate(heartbeat).Format(time.TimeOnly); obj.Status.Message != message {
+		obj.Status.Message = message
+		n.ok(n.client.Status().Update(n.ctx, obj))
+	}
 }
 
 // reportPod writes a pod's status. As with a real kubelet, a deleted pod reaches a terminal phase before it goes.
 func (n *Nodes) reportPod(obj *corev1.Pod, pod *Pod) {
 	before, status, ready := obj.Status.DeepCopy(), &obj.Status, pod.ready.Load()
-	status.Phase, status.StartTime = corev1.PodRunning, pod.Status.StartTime
+	status.Phase, status.Message, status.StartTime = corev1.PodRunning, "", pod.Status.StartTime
 	status.PodIP, status.PodIPs = pod.Status.PodIP, []corev1.PodIP{{IP: pod.Status.PodIP}}
 	state := corev1.ContainerState{Running: &corev1.ContainerStateRunning{StartedAt: *status.StartTime}}
 	if pod.ended.Load() {
@@ -125,7 +137,12 @@ func (n *Nodes) reportPod(obj *corev1.Pod, pod *Pod) {
 	}
 	setCondition(status, corev1.PodInitialized, true)
 	setCondition(status, corev1.ContainersReady, ready)
-	setCondition(status, corev1.PodReady, ready)
+	gated := slices.ContainsFunc(obj.Spec.ReadinessGates, func(gate corev1.PodReadinessGate) bool {
+		return !slices.ContainsFunc(status.Conditions, func(c corev1.PodCondition) bool {
+			return c.Type == gate.ConditionType && c.Status == corev1.ConditionTrue
+		})
+	})
+	setCondition(status, corev1.PodReady, ready && !gated)
 	if !equality.Semantic.DeepEqual(before, status) {
 		n.ok(n.client.Status().Update(n.ctx, obj))
 	}
