@@ -12,177 +12,136 @@ import (
 	"pgregory.net/rapid"
 )
 
-var callCount = flag.Int("calls", 20_000, "how many generated calls to compare with the real API server; a twentieth with -short")
+var (
+	callCount = flag.Int("calls", 20_000, "how many generated calls to compare with the real API server; a twentieth with -short")
+	firstSeed = flag.Int("from", 0, "the seed of the first sequence of those calls")
+)
 
-// sequences draws calls about two objects of one of the kinds. Pods come with budgets.
-func sequences(kinds ...string) *rapid.Generator[[]string] {
-	return rapid.Custom(func(t *rapid.T) []string {
-		involved := []string{pick(t, kinds...)}
-		if involved[0] == "Pod" {
-			involved = append(involved, "Pod", "Pod", "PodDisruptionBudget")
-		}
-		calls := rapid.SliceOfN(rapid.Custom(func(t *rapid.T) string { return drawCall(t, pick(t, involved...)) }), 15, 40).Draw(t, "calls")
-		first := pick(t, "create", "create", "apply") + " " + involved[0] + " " + names(involved[0])[0] + " whole " + pick(t, "{}", drawEdit(t, involved[0]))
-		return slices.Insert(calls, 0, first)
-	})
+// A mismatch is the first call of a sequence that two sides answer differently.
+type mismatch struct {
+	call
+	want, got answer
+	earlier   []answer
 }
 
-// pick gives each choice the same chance, where rapid.SampledFrom prefers the first few.
-func pick(t *rapid.T, choices ...string) string {
-	n := 0
-	for range 10 {
-		if n *= 2; rapid.Bool().Draw(t, "bit") {
-			n++
-		}
-	}
-	return choices[n%len(choices)]
+// only reports whether the answers differ in nothing but values whose paths mention one of the names.
+func (m mismatch) only(names ...string) bool {
+	differing := m.want.Values.since(m.got.Values)
+	maps.DeleteFunc(differing, func(path, _ string) bool { return mentions(path, names...) })
+	return m.want.Status == m.got.Status && slices.Equal(m.want.Messages, m.got.Messages) && len(differing) == 0
 }
 
-func names(kind string) []string {
-	if kind == "Namespace" {
-		return []string{"$ns-a", "$ns-a", "$ns-b"}
-	}
-	return []string{"a", "a", "a", "b"}
+func mentions(text string, names ...string) bool {
+	return slices.ContainsFunc(names, func(name string) bool { return strings.Contains(text, name) })
 }
 
-func drawEdit(t *rapid.T, kind string) string {
-	switch source := pick(t, "own", "own", "template", "metadata"); {
-	case source == "metadata":
-		return pick(t, metadataEdits...)
-	case source == "template" && strings.Contains(kinds[kind].plain, "template"):
-		return pick(t, templateEdits...)
-	}
-	return pick(t, edits[kind]...)
-}
-
-func drawCall(t *rapid.T, kind string) string {
-	sometimes := func(options ...string) string { return pick(t, "", "", pick(t, options...)) }
-	object := kind + " " + pick(t, names(kind)...) + " whole"
-	written := object + " " + sometimes("", "", "dry")
-	stale, manager := sometimes("from=first", "from=previous", "from=plain"), pick(t, "by=one", "by=two", "by=one force", "by=two force")
-	write := pick(t, "update "+written+" "+stale, "update "+written, "merge "+written, "strategic "+written, "apply "+written+" "+manager+" "+sometimes("from=nothing"))
-	deletion := sometimes("policy=Foreground", "policy=Orphan", "policy=Background") + " " + sometimes("grace=0", "grace=600", "grace=900") + " " +
-		sometimes("uid=first", "uid=last", "version=previous", "version=last")
-	selector := sometimes("labels=x=1", "labels=!x", "fields=metadata.name=a")
-
-	create := "create " + written + " " + pick(t, "{}", drawEdit(t, kind))
-	change := write + " " + drawEdit(t, kind)
-	calls := []string{create, create, change, change, change, change, change, change, "get " + object, "delete " + written + " " + deletion, "json " + written + " " + pick(t, jsonPatches...)}
-	if kind != "Namespace" { // other sequences have theirs on the same server
-		calls = append(calls, pick(t, "list "+kind+" whole "+selector, "list "+kind+" whole limit=1 "+selector, "deleteall "+kind+" "+selector))
-	}
-	if status := statusEdits[kind]; status != nil {
-		calls = append(calls, write+" sub=status {status: {"+strings.TrimSpace(pick(t, status...))+"}}", write+" sub=status "+pick(t, drawEdit(t, kind), "{status: {"+strings.TrimSpace(pick(t, status...))+"}}"))
-	}
-	switch kind {
-	case "Pod":
-		calls = append(calls, "evict "+written+" "+deletion, "create "+object+" {spec: {nodeName: node}}")
-	case "StatefulSet", "Deployment", "ReplicaSet", "Widget":
-		replicas := " sub=scale {spec: {replicas: " + pick(t, "0", "2", "4", "-1") + "}}"
-		calls = append(calls, pick(t, "get "+object+" sub=scale", "update "+written+" "+stale+replicas, "merge "+written+replicas))
-	}
-	return strings.Join(strings.Fields(pick(t, calls...)), " ")
-}
-
-var anySequence = sequences(slices.Sorted(maps.Keys(kinds))...)
-
-// A difference is one that is known. A sequence ends where it shows, since the two sides have parted.
+// A difference is a mismatch that is known. A sequence ends there, since the two sides have parted.
 type difference struct {
 	name  string
-	shows func(c call, want, got answer) bool
+	shows func(mismatch) bool
 }
 
-// only reports whether two answers differ in nothing but the paths that contain one of the names.
-func only(want, got answer, names ...string) bool {
-	return want.Status == got.Status && slices.Equal(want.Messages, got.Messages) && !slices.ContainsFunc(slices.Collect(maps.Keys(want.Values.since(got.Values))), func(path string) bool {
-		return !slices.ContainsFunc(names, func(name string) bool { return strings.Contains(path, name) })
-	})
+// quirks are what the real server does and the simulator does not.
+var quirks = []difference{
+	{"a status write creates a missing Service", func(m mismatch) bool {
+		return m.kind == "Service" && m.options["sub"] == "status" && m.got.Status == "404 NotFound"
+	}},
+	{"an ExternalName Service keeps a hidden internalTrafficPolicy", func(m mismatch) bool {
+		return m.want.Values["spec.type"] == "ExternalName" && m.only("internalTrafficPolicy", "resourceVersion")
+	}},
+	{"a status write that names a custom resource's metadata makes a version", func(m mismatch) bool {
+		return m.kind == "Widget" && m.options["sub"] == "status" && m.only("resourceVersion")
+	}},
+	{"scaling has its own rules for who owns the replicas", func(m mismatch) bool {
+		scaled := slices.ContainsFunc(append(m.earlier, m.want), func(a answer) bool {
+			return a.Status == "ok" && strings.Contains(a.Call, "sub=scale {")
+		})
+		return scaled && (m.only("resourceVersion") || m.want.Status == "409 Conflict" || m.got.Status == "409 Conflict")
+	}},
+	{"scaling a custom resource with no spec checks it before it has defaults", func(m mismatch) bool {
+		return m.options["sub"] == "scale" && mentions(strings.Join(m.want.Messages, ""), "no such key")
+	}},
+	{"deleting a namespace shuffles its finalizers", func(m mismatch) bool {
+		return m.kind == "Namespace" && m.verb == "delete" && m.has("policy") && m.only("finalizers")
+	}},
 }
 
-// agree returns how many answers agree, and the known difference that ended them, if one did.
-// At any other it fails, with the calls that led there: they are a new row.
-func agree(t *rapid.T, want, got []answer, known ...difference) (n int, end string) {
+// agree returns how many answers agree. If not all, it also returns the name of
+// the known difference that ended them, or else a diff.
+func agree(want, got []answer, known ...difference) (n int, name, diff string) {
 	for i := range got {
 		if cmp.Equal(want[i], got[i]) {
 			continue
 		}
 		for _, d := range known {
-			if d.shows(parse(want[i].Call, rowNamespace), want[i], got[i]) {
-				return i, d.name
+			if d.shows(mismatch{parse(want[i].Call, rowNamespace), want[i], got[i], want[:i:i]}) {
+				return i, d.name, ""
 			}
 		}
-		var calls strings.Builder
-		for _, a := range want[:i+1] {
-			calls.WriteString(a.Call + "\n")
-		}
-		t.Fatalf("the last of these calls is answered differently:\n%s%s", &calls, cmp.Diff(want[i], got[i]))
+		return i, "", cmp.Diff(want[i], got[i])
 	}
-	return len(got), ""
+	return len(got), "", ""
 }
 
-// quirks are what the real server does and the simulator does not.
-var quirks = []difference{
-	{"a status write creates a missing Service", func(c call, _, got answer) bool {
-		return c.kind == "Service" && c.options["sub"] == "status" && got.Status == "404 NotFound"
-	}},
-	{"an ExternalName Service keeps a hidden internalTrafficPolicy", func(_ call, want, got answer) bool {
-		return want.Values["spec.type"] == "ExternalName" && only(want, got, "internalTrafficPolicy", "resourceVersion")
-	}},
-	{"a status write that names a custom resource's metadata makes a version", func(c call, want, got answer) bool {
-		return c.kind == "Widget" && c.options["sub"] == "status" && only(want, got, "resourceVersion")
-	}},
-}
-
+// The seeds are fixed, so that CI gives the same verdict twice. -from tries others.
 func TestGeneratedCallsLive(t *testing.T) {
 	t.Parallel()
 	live, wanted := realServer(t), *callCount
 	if testing.Short() {
 		wanted /= 20
 	}
+	try := func(calls []string) (want []answer, n int, known, diff string) {
+		want = must(live(calls))
+		n, known, diff = agree(want, must(simulators["Client"](calls)), quirks...)
+		return want, n, known, diff
+	}
 	var (
 		mu             sync.Mutex
-		agreed         int
+		seed, agreed   = *firstSeed, 0
 		statuses, ends = map[string]int{}, map[string]int{}
 		workers        sync.WaitGroup // a call mostly waits for the server
 	)
-	enough := func() bool {
-		mu.Lock()
-		defer mu.Unlock()
-		return agreed >= wanted || t.Failed()
-	}
-	for range 8 {
+	for range 12 {
 		workers.Go(func() {
-			for !enough() {
-				t.Run("", func(t *testing.T) {
-					shrinking := false
-					rapid.Check(t, func(t *rapid.T) {
-						calls, was := anySequence.Draw(t, "calls"), shrinking
-						if !shrinking && enough() {
-							return
-						}
-						shrinking = true // unless agree returns
-						want := must(live(calls))
-						n, end := agree(t, want, must(simulators["Client"](calls)), quirks...)
-						mu.Lock()
-						defer mu.Unlock()
-						shrinking, agreed = was, agreed+n
-						for _, a := range want[:n] {
-							statuses[a.Status]++
-						}
-						ends[end]++
-					})
-				})
+			for mu.Lock(); agreed < wanted; {
+				calls := anySequence.Example(seed)
+				seed++
+				mu.Unlock()
+				want, n, known, diff := try(calls)
+				if diff != "" {
+					shortest := shrink(calls[:n+1], func(calls []string) bool { _, _, _, other := try(calls); return other == diff })
+					t.Errorf("the last of these calls is answered differently; make them a row:\n%s\n(-real +simulated)\n%s", strings.Join(shortest, "\n"), diff)
+				}
+				mu.Lock()
+				for _, a := range want[:n] {
+					statuses[a.Status]++
+				}
+				agreed += n
+				ends[known]++
 			}
+			mu.Unlock()
 		})
 	}
 	workers.Wait()
-	t.Logf("%d calls agree\nanswers: %v\nsequences, by the known difference that ended them: %v", agreed, statuses, ends)
+	t.Logf("%d calls agree, in the sequences from %d to %d\nanswers: %v\nsequences, by the known difference that ended them: %v", agreed, *firstSeed, seed-1, statuses, ends)
+}
+
+// shrink drops each call that the failure can do without.
+func shrink(calls []string, fails func([]string) bool) []string {
+	for i := len(calls) - 2; i >= 0; i-- {
+		if fewer := slices.Delete(slices.Clone(calls), i, i+1); fails(fewer) {
+			calls = fewer
+		}
+	}
+	return calls
 }
 
 func TestGeneratedCallsAgreeOnEveryFace(t *testing.T) {
 	t.Parallel()
 	rapid.Check(t, func(t *rapid.T) {
-		calls := anySequence.Draw(t, "calls")
-		agree(t, must(simulators["Client"](calls)), must(simulators[pick(t, "Clientset", "RESTConfig")](calls)))
+		calls, other := anySequence.Draw(t, "calls"), pick(t, "Clientset", "RESTConfig", "Client with a Go type")
+		if _, _, diff := agree(must(simulators["Client"](calls)), must(simulators[other](calls))); diff != "" {
+			t.Fatalf("(-Client +%s)\n%s", other, diff)
+		}
 	})
 }

@@ -13,13 +13,12 @@ import (
 	"github.com/go-logr/logr"
 	"github.com/google/go-cmp/cmp"
 	storagev1 "k8s.io/api/storage/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/wait"
-	"k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/client/fake"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/driftsim/driftsim/examples/internal/controlplane"
@@ -60,9 +59,9 @@ var (
 
 const rowNamespace = "the-row"
 
-func simulator(open func(*sim.World) face) server {
+func simulator(types *runtime.Scheme, open func(*sim.World) face) server {
 	return func(calls []string) (answers []answer, err error) {
-		err = sim.Run(sim.Config{APIOnly: true, CRDs: crds}, func(w *sim.World) (err error) {
+		err = sim.Run(sim.Config{APIOnly: true, Scheme: types, CRDs: crds}, func(w *sim.World) (err error) {
 			if err = w.Client().Create(w.Context(), expandable()); err == nil {
 				answers, err = play(w.Context(), open(w), rowNamespace, calls)
 			}
@@ -73,23 +72,34 @@ func simulator(open func(*sim.World) face) server {
 }
 
 var simulators = map[string]server{
-	"Client":     simulator(func(w *sim.World) face { return viaClient(w.Client()) }),
-	"Clientset":  simulator(func(w *sim.World) face { return viaClientset(w.Clientset()) }),
-	"RESTConfig": simulator(func(w *sim.World) face { return viaClient(connect(w.RESTConfig())) }),
+	"Client":                simulator(nil, func(w *sim.World) face { return viaClient(w.Client()) }),
+	"Clientset":             simulator(nil, func(w *sim.World) face { return viaClientset(w.Clientset()) }),
+	"RESTConfig":            simulator(nil, func(w *sim.World) face { return viaClient(connect(w.RESTConfig())) }),
+	"Client with a Go type": simulator(widgetScheme(), func(w *sim.World) face { return viaClient(w.Client()) }),
+}
+
+// A Widget is there only to be in the scheme, which makes the simulator store its kind in another way.
+type Widget struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata"`
+	Spec              map[string]any `json:"spec,omitempty"`
+	Status            map[string]any `json:"status,omitempty"`
+}
+
+func (w *Widget) DeepCopyObject() runtime.Object {
+	return &Widget{w.TypeMeta, *w.DeepCopy(), runtime.DeepCopyJSON(w.Spec), runtime.DeepCopyJSON(w.Status)}
+}
+
+func widgetScheme() *runtime.Scheme {
+	types := runtime.NewScheme()
+	types.AddKnownTypes(gvkOf("Widget").GroupVersion(), new(Widget))
+	return types
 }
 
 func connect(config *rest.Config) client.WithWatch {
 	config = rest.CopyConfig(config)
 	config.WarningHandler = rest.NoWarnings{}
 	return must(client.NewWithWatch(config, client.Options{}))
-}
-
-// stockFake is controller-runtime's, with the options that bring it closest to a real server.
-func stockFake(calls []string) ([]answer, error) {
-	types := runtime.NewScheme() // the fake adds to it
-	check(scheme.AddToScheme(types))
-	c := fake.NewClientBuilder().WithScheme(types).WithStatusSubresource(widget()).WithReturnManagedFields().Build()
-	return play(context.Background(), viaClient(c), rowNamespace, calls)
 }
 
 func widget() client.Object {

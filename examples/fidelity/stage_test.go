@@ -15,6 +15,7 @@ import (
 	policyv1 "k8s.io/api/policy/v1"
 	storagev1 "k8s.io/api/storage/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/watch"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -118,15 +119,20 @@ func (s *stage) report(since uint64, ordered []string) string {
 	var text strings.Builder
 	v := viewer{namespace: s.namespace, claims: map[string]string{}}
 	states, before, after := map[string]string{}, map[string]string{}, map[string]string{}
+	uids := map[string][]types.UID{}
 	for _, c := range s.sorted() {
 		kind, name, state, details := v.view(c.obj)
 		if c.gone {
 			state, details = "gone", ""
 		}
-		if name == "" {
+		id, uid := kind+" "+strings.ReplaceAll(name, s.namespace+"-", ""), c.obj.GetUID()
+		if !slices.Contains(uids[id], uid) {
+			uids[id] = append(uids[id], uid)
+		}
+		// A volume may outlive its claim until the next of that name has one.
+		if name == "" || uid != uids[id][len(uids[id])-1] {
 			continue
 		}
-		id := kind + " " + strings.ReplaceAll(name, s.namespace+"-", "")
 		if after[id] = strings.ReplaceAll(strings.Trim(state+"; "+details, "; "), s.namespace+"-", ""); c.version <= since {
 			before[id] = after[id]
 		} else if states[id] != state && slices.Contains(ordered, kind) {

@@ -24,11 +24,22 @@ type write struct {
 	opts         Options
 }
 
+// exactWrites bounds what is kept of a busy object. Later writes count as one for each manager and subresource.
+const exactWrites = 32
+
 // note keeps a write for the first apply to the object that it made.
 func (s *Store) note(made client.Object, w write) {
-	if !w.opts.applied && len(made.GetManagedFields()) == 0 {
-		s.untracked[made.GetUID()] = append(s.untracked[made.GetUID()], w)
+	if w.opts.applied || len(made.GetManagedFields()) > 0 {
+		return
 	}
+	writes := s.untracked[made.GetUID()]
+	for i := exactWrites; i < len(writes); i++ {
+		if writes[i].opts == w.opts {
+			writes[i].request = w.request
+			return
+		}
+	}
+	s.untracked[made.GetUID()] = append(writes, w)
 }
 
 // replay returns the owners that some writes leave.

@@ -20,7 +20,7 @@ func admitJob(job, old *batchv1.Job) (errs field.ErrorList) {
 		errs = validateJobUpdate(spec, &old.Spec)
 	} else if !*spec.ManualSelector {
 		generateSelector(job)
-		defaultJob(job)
+		defaultJobLabels(job)
 	}
 	if !*spec.ManualSelector && spec.Selector != nil {
 		errs = append(errs, validateGenerated(job)...)
@@ -40,11 +40,15 @@ func admitJob(job, old *batchv1.Job) (errs field.ErrorList) {
 	)
 }
 
-func defaultJob(job *batchv1.Job) {
-	spec := &job.Spec
+func defaultJobLabels(job *batchv1.Job) {
 	if len(job.Labels) == 0 {
-		job.Labels = maps.Clone(spec.Template.Labels)
+		job.Labels = maps.Clone(job.Spec.Template.Labels)
 	}
+}
+
+func defaultJob(job *batchv1.Job) {
+	defaultJobLabels(job)
+	spec := &job.Spec
 	if spec.Parallelism == nil {
 		fillPointer(&spec.Completions, 1)
 	}
@@ -72,11 +76,20 @@ func generateSelector(job *batchv1.Job) {
 	spec.Selector, spec.Template.Labels = &selector, labels.Merge(generatedLabels(job), spec.Template.Labels)
 }
 
-func validateGenerated(job *batchv1.Job) field.ErrorList {
-	if selector, err := metav1.LabelSelectorAsSelector(job.Spec.Selector); err == nil && !selector.Matches(generatedLabels(job)) {
-		return field.ErrorList{field.Invalid(selectorPath, job.Spec.Selector, "`selector` not auto-generated")}
+func validateGenerated(job *batchv1.Job) (errs field.ErrorList) {
+	generated := generatedLabels(job)
+	for _, key := range slices.Sorted(maps.Keys(generated)) {
+		path, want := templatePath.Child("metadata", "labels").Key(key), "must be '"+generated[key]+"'"
+		if value, ok := job.Spec.Template.Labels[key]; !ok {
+			errs = append(errs, field.Required(path, want))
+		} else if value != generated[key] {
+			errs = append(errs, field.Invalid(path, job.Spec.Template.Labels, want))
+		}
 	}
-	return nil
+	if selector, err := metav1.LabelSelectorAsSelector(job.Spec.Selector); err == nil && !selector.Matches(generated) {
+		errs = append(errs, field.Invalid(selectorPath, job.Spec.Selector, "`selector` not auto-generated"))
+	}
+	return errs
 }
 
 // validateJobUpdate leaves the fields that upstream frees for suspended and indexed jobs to those jobs.

@@ -35,6 +35,7 @@ func (k *Kind) admitStatus(obj, old client.Object) error {
 		s := &obj.Status
 		errs = validateCounts(s.Replicas, s.ReadyReplicas, s.AvailableReplicas, count{"fullyLabeledReplicas", s.FullyLabeledReplicas})
 	case *batchv1.Job:
+		defaultJobLabels(obj)
 		s, before := &obj.Status, &old.(*batchv1.Job).Status
 		errs = slices.Concat(nonNegative(statusPath.Child("active"), &s.Active), validateCounter("succeeded", s.Succeeded, before.Succeeded), validateCounter("failed", s.Failed, before.Failed))
 	case *policyv1.PodDisruptionBudget:

@@ -24,7 +24,7 @@ func (s *Store) Update(k *Kind, obj client.Object, opts Options) (client.Object,
 
 func (s *Store) update(k *Kind, obj client.Object, opts Options) (client.Object, error) {
 	stored, err := s.Get(k, client.ObjectKeyFromObject(obj))
-	if apierrors.IsNotFound(err) && k.rules.createOnUpdate {
+	if apierrors.IsNotFound(err) && k.rules.createOnUpdate && opts.Subresource == "" {
 		if obj.GetUID() != "" {
 			return nil, otherUID(k, obj.GetName(), obj.GetUID(), "")
 		}
