@@ -61,12 +61,12 @@ func TestApplyKeepsTrackOfEveryWriter(t *testing.T) {
 	})
 }
 
-func TestOwnershipBeginsWithTheFirstApply(t *testing.T) {
+func TestOwnershipShowsFromTheFirstApply(t *testing.T) {
 	throughBoth(t, func(b bench, c client.Client) {
 		a := newConfigMap("a")
-		b.must(c.Create(ctx, a))
+		b.must(c.Create(ctx, a, client.FieldOwner("maker")))
 		equal(b, "managers", managers(a), "")
-		b.refused(applyData(c, "one", map[string]string{"a": "2"}), `409 Conflict conflict with "before-first-apply"`)
+		b.refused(applyData(c, "one", map[string]string{"a": "2"}), `409 Conflict conflict with "maker"`)
 		b.refused(applyData(c, "", nil), "422 Invalid fieldManager: Required value")
 		b.must(c.Patch(ctx, a, raw(types.ApplyPatchType, "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: a}\ndata: {b: '2'}"), client.FieldOwner("one")))
 		equal(b, "data", fmt.Sprint(a.Data), "map[a:1 b:2]")

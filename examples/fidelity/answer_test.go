@@ -27,7 +27,8 @@ type answer struct {
 type values map[string]string
 
 func (v values) since(before values) values {
-	changed := maps.Clone(v)
+	changed := values{}
+	maps.Copy(changed, v)
 	for path, was := range before {
 		if now, ok := v[path]; !ok {
 			changed[path] = "<removed>"

@@ -61,6 +61,7 @@ var stockDifferences = []difference{
 	{"a write of nothing makes a version", func(m mismatch) bool { return m.only("resourceVersion") }},
 	{"a dry run does not look at the stored object", func(m mismatch) bool { return m.has("dry") }},
 	{"deletion has no propagation policy and no UID", func(m mismatch) bool { return m.has("policy") || m.has("uid") }},
+	{"a patch of the name goes to another object", func(m mismatch) bool { return mentions(m.want.Call, "/metadata/name") }},
 	{"lists have no pages and no field selectors", func(m mismatch) bool { return m.has("limit") || m.has("fields") }},
 }
 

@@ -34,6 +34,9 @@ func (k *Kind) admitStatus(obj, old client.Object) error {
 	case *appsv1.ReplicaSet:
 		s := &obj.Status
 		errs = validateCounts(s.Replicas, s.ReadyReplicas, s.AvailableReplicas, count{"fullyLabeledReplicas", s.FullyLabeledReplicas})
+		for _, err := range errs { // upstream's wording for this kind
+			err.Detail = strings.Replace(err.Detail, "status.readyReplicas", "readyReplicas", 1)
+		}
 	case *batchv1.Job:
 		defaultJobLabels(obj)
 		s, before := &obj.Status, &old.(*batchv1.Job).Status
