@@ -9,7 +9,7 @@ func TestSemiSynchronousMySQL(t *testing.T) {
 		"a write that no replica got is cloned away": {newSemiSync(2), []string{"isolate mysql[1] 20s", "write", "stop-node mysql[0] 2m", "idle 1m"},
 			[]string{"db-mysql-1: SET GLOBAL read_only = OFF", "db-mysql-0: CLONE INSTANCE", "is Running", "1 of 1 rows"}, ""},
 		"a deposed primary with a commit waiting is restarted": {newSemiSync(3), []string{"isolate mysql[0] 3m", "write", "partition-node mysql[0] 2m"},
-			[]string{"SET GLOBAL read_only = OFF", "db-mysql-0: SHUTDOWN", "db-mysql-0: CLONE INSTANCE", "is Running"}, ""},
+			[]string{"SET GLOBAL read_only = OFF", "kill -USR1 1", "db-mysql-0: CLONE INSTANCE", "is Running"}, ""},
 		"a lagging replica applies its relay log first": {newSemiSync(2), []string{"lag mysql[1] 5m", "write", "stop-node mysql[0] 10m"},
 			[]string{"STOP REPLICA IO_THREAD", " 0:01:", "db-mysql-1: SET GLOBAL read_only = OFF", "2 of 2 rows"}, ""},
 		"nobody is promoted while the last write may be out of sight": {newSemiSync(3),

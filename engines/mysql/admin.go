@@ -14,7 +14,7 @@ import (
 type admin struct{ engines.Access }
 
 func (a admin) Observe(ctx context.Context, site *engines.Site) (engines.View, error) {
-	g := survey(ctx, a.Connector, site)
+	g := survey(ctx, a.Access, site)
 	defer g.close()
 	view := engines.View{Roles: map[string]string{}}
 	for _, s := range g.servers {
@@ -55,7 +55,7 @@ func (g *group) noPrimary(why error) error {
 }
 
 func (a admin) Repair(ctx context.Context, site *engines.Site) error {
-	g := survey(ctx, a.Connector, site)
+	g := survey(ctx, a.Access, site)
 	defer g.close()
 	if g.primary == nil {
 		return g.failOver(ctx, nil)
@@ -65,7 +65,7 @@ func (a admin) Repair(ctx context.Context, site *engines.Site) error {
 
 // with runs f on an instance, if there is a primary.
 func (a admin) with(ctx context.Context, site *engines.Site, instance string, f func(*group, *server) error) error {
-	g := survey(ctx, a.Connector, site)
+	g := survey(ctx, a.Access, site)
 	defer g.close()
 	if g.primary == nil {
 		return g.noPrimary(nil)

@@ -31,6 +31,7 @@ import (
 const (
 	defaultVersion = "8.4.2"
 	port           = 3306
+	containerName  = "mysql"
 )
 
 // Definition is the [engines.Definition] of semi-synchronous MySQL, on the official image.
@@ -66,13 +67,22 @@ func (Definition) Components(c *model.Cluster) ([]engines.Component, error) {
 	}}, nil
 }
 
+// supervisor runs the image's entrypoint, and never lets mysqld shut down with a commit waiting, because it would
+// then acknowledge it. On SIGTERM the server first turns read-only, which waits for those commits, if need be until the
+// kubelet kills it. A preStop hook would not do: SIGTERM follows one that fails. SIGUSR1 kills the server at once.
+const supervisor = `trap 'until MYSQL_PWD=$MYSQL_ROOT_PASSWORD mysql -h127.0.0.1 -uroot -e "` + stopWrites + `; SHUTDOWN"; do sleep 1; done' TERM
+trap 'kill -KILL $!' USR1
+docker-entrypoint.sh "$@" &
+wait $! || wait $!`
+
 // Container implements [engines.Definition]. Whatever it was before, a server
 // starts read-only and replicates nothing, so a restart cannot undo a fence.
 func (Definition) Container(c *model.Cluster, launch engines.Launch) corev1.Container {
 	_, ordinal := c.ParseInstance(launch.Instance)
 	return corev1.Container{
-		Name:  "mysql",
-		Image: "mysql:" + launch.Version,
+		Name:    containerName,
+		Command: []string{"bash", "-c", supervisor, "bash"},
+		Image:   "mysql:" + launch.Version,
 		Args: []string{
 			"mysqld", "--datadir=/var/lib/mysql/data", "--server-id=" + strconv.Itoa(ordinal+1),
 			"--read-only=ON", "--skip-replica-start=ON", "--gtid-mode=ON", "--enforce-gtid-consistency=ON",

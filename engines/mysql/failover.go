@@ -141,7 +141,7 @@ func (g *group) switchOver(ctx context.Context, heir *server) error {
 	if err := heir.await(ctx, g.primary.executedText); err != nil {
 		return err
 	}
-	if err := g.primary.demote(ctx); err != nil {
+	if err := g.primary.run(ctx, stopWrites); err != nil {
 		return err
 	}
 	if err := heir.await(ctx, g.primary.executedText); err != nil {

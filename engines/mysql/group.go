@@ -17,14 +17,14 @@ type group struct {
 	primary *server // nil if there is none
 }
 
-func survey(ctx context.Context, connect engines.Connector, site *engines.Site) *group {
+func survey(ctx context.Context, access engines.Access, site *engines.Site) *group {
 	g := &group{site: site}
 	for _, in := range site.Instances {
-		s := &server{Instance: in, host: engines.Host(site.Cluster, in.Component, in.Name)}
+		s := &server{Instance: in, exec: access.Exec, namespace: site.Cluster.Namespace, host: engines.Host(site.Cluster, in.Component, in.Name)}
 		if g.servers = append(g.servers, s); !in.Up {
 			continue
 		}
-		if s.conn, s.silence = mysqlwire.Open(ctx, connect, s.address(), site.Password); s.silence != nil {
+		if s.conn, s.silence = mysqlwire.Open(ctx, access.Connector, s.address(), site.Password); s.silence != nil {
 			continue
 		}
 		if s.silence = s.refresh(ctx); s.silence != nil {
@@ -96,12 +96,15 @@ func (g *group) mend(ctx context.Context) (err error) {
 func (g *group) admit(ctx context.Context, s *server) error {
 	primary := g.primary
 	if !s.follows(primary) {
-		if s.diverged(primary) || s.source == "" && s.executed.size() == 0 && primary.executed.size() > 0 {
-			return s.clone(ctx, primary, g.site.Password)
+		if needed, err := s.cloneIfNeeded(ctx, primary, g.site.Password); needed || err != nil {
+			return err
 		}
 		if err := s.follow(ctx, primary, g.site.Password); err != nil {
 			return err
 		}
+	}
+	if err := s.awaitSource(ctx); err != nil {
+		return err
 	}
 	if !s.connected {
 		return fmt.Errorf("it cannot reach %s: %s", primary.Name, s.failure)

@@ -6,8 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
-
-	"github.com/go-sql-driver/mysql"
+	"time"
 
 	"github.com/driftsim/driftsim/engines"
 	"github.com/driftsim/driftsim/engines/internal/mysqlwire"
@@ -16,7 +15,8 @@ import (
 // A server is an instance, and what it said when it was last asked.
 type server struct {
 	engines.Instance
-	host string
+	namespace, host string
+	exec            engines.Exec
 	// conn is nil if it is silent, and silence is why, if it was asked.
 	conn    *mysqlwire.Conn
 	silence error
@@ -115,20 +115,37 @@ func (s *server) diverged(primary *server) bool {
 // bootReadOnly extends --read-only to root. It cannot be a flag, because the image sets the disk up as root.
 const bootReadOnly = "SET PERSIST_ONLY super_read_only = ON"
 
-// demote makes the server read-only. A commit that no replica is there to acknowledge
-// would block that, and letting it through would acknowledge it, so then the server is restarted instead.
-func (s *server) demote(ctx context.Context) error {
-	rows, err := s.conn.Query(ctx, "SHOW GLOBAL STATUS LIKE 'Rpl_semi_sync_source_%'", "Variable_name", "Value")
+const stopWrites = "SET GLOBAL super_read_only = ON"
+
+// depose makes a former primary read-only. A commit that waits would block that, and letting it
+// through would acknowledge it, as would SHUTDOWN, so then the server is killed instead.
+// Its count of replicas is no help: it has those that have gone until a heartbeat fails.
+func (s *server) depose(ctx context.Context) error {
+	rows, err := s.conn.Query(ctx, "SHOW GLOBAL STATUS LIKE 'Rpl_semi_sync_source_wait_sessions'", "Value")
 	if err != nil {
 		return fmt.Errorf("%s: %w", s.Name, err)
 	}
-	none := func(name string) bool {
-		return slices.ContainsFunc(rows, func(row mysqlwire.Row) bool { return row.Text("Variable_name") == name && row.Text("Value") == "0" })
+	if !slices.ContainsFunc(rows, func(row mysqlwire.Row) bool { return row.Text("Value") != "0" }) {
+		return s.run(ctx, stopWrites)
 	}
-	if none("Rpl_semi_sync_source_wait_sessions") || !none("Rpl_semi_sync_source_clients") {
-		return s.run(ctx, "SET GLOBAL super_read_only = ON")
+	if s.exec == nil {
+		return fmt.Errorf("%s must be restarted by a command in its pod, and engines.Access.Exec is not set", s.Name)
 	}
-	return errors.Join(fmt.Errorf("%s is restarted, to end the commits that it cannot get acknowledged", s.Name), s.conn.Exec(ctx, "SHUTDOWN"))
+	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
+	defer cancel()
+	_, err = s.exec(ctx, s.namespace, s.Name, containerName, "bash", "-c", "kill -USR1 1")
+	return errors.Join(fmt.Errorf("%s is restarted, to end the commits that it cannot get acknowledged", s.Name), err)
+}
+
+// awaitSource gives the receiver a few seconds for its first attempt, since START REPLICA returns before that.
+func (s *server) awaitSource(ctx context.Context) error {
+	for pause := 10 * time.Millisecond; s.receiving && !s.connected && s.failure == "" && pause < 2*time.Second; pause *= 2 {
+		time.Sleep(pause)
+		if err := s.run(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // await gives the server a few seconds to apply a set of transactions.
@@ -154,7 +171,7 @@ func (s *server) await(ctx context.Context, set string) error {
 // follow has the server replicate from the primary, unless it has diverged.
 func (s *server) follow(ctx context.Context, primary *server, password string) error {
 	if s.writable {
-		if err := s.demote(ctx); err != nil {
+		if err := s.depose(ctx); err != nil {
 			return err
 		}
 	}
@@ -166,7 +183,7 @@ func (s *server) follow(ctx context.Context, primary *server, password string) e
 	if s.diverged(primary) {
 		return nil
 	}
-	statements := []string{"SET GLOBAL super_read_only = ON"}
+	statements := []string{stopWrites}
 	if s.source != primary.host {
 		// A new source purges the relay log.
 		if err := s.await(ctx, s.retrievedText); err != nil {
@@ -186,33 +203,6 @@ func (s *server) follow(ctx context.Context, primary *server, password string) e
 // detach makes the server no member. The mark goes first, or it would seem to be alone.
 func (s *server) detach(ctx context.Context) error {
 	return s.run(ctx, "STOP REPLICA", persist(markVariable, false), "RESET REPLICA ALL")
-}
-
-// errNoSupervisor is how a clone succeeds in a container: the server exits, for the kubelet to restart.
-const errNoSupervisor = 3707
-
-// clone replaces the server's data. Replication alone would not bring back the
-// transactions that began under its own server_id, nor those whose logs are purged.
-func (s *server) clone(ctx context.Context, donor *server, password string) error {
-	// A clone of any size outlasts the statement that began it.
-	if rows, err := s.conn.Query(ctx, "SELECT STATE FROM performance_schema.clone_status", "STATE"); err != nil {
-		return err
-	} else if len(rows) > 0 && rows[0].Text("STATE") == "In Progress" {
-		return errors.New("it is being cloned")
-	}
-	if s.source != "" {
-		if err := s.detach(ctx); err != nil {
-			return err
-		}
-	}
-	if err := s.conn.Exec(ctx, "SET GLOBAL clone_valid_donor_list = "+mysqlwire.String(donor.address())); err != nil {
-		return err
-	}
-	err := s.conn.Exec(ctx, fmt.Sprintf(`CLONE INSTANCE FROM 'root'@%s:%d IDENTIFIED BY %s`, mysqlwire.String(donor.host), port, mysqlwire.String(password)))
-	if refusal := new(mysql.MySQLError); errors.As(err, &refusal) && refusal.Number == errNoSupervisor {
-		return nil
-	}
-	return err
 }
 
 func (s *server) address() string { return s.host + ":" + strconv.Itoa(port) }

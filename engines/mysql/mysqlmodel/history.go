@@ -15,6 +15,7 @@ type transaction struct {
 	uuid     string
 	number   int
 	serverID string
+	row      int
 }
 
 // A history is a log of transactions.

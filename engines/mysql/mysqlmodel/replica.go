@@ -70,6 +70,7 @@ func (d *deployment) review() {
 	}
 	for _, s := range d.servers {
 		s.release()
+		s.drain()
 	}
 }
 
@@ -132,11 +133,19 @@ func (s *server) clone(host, user, password string) error {
 	}
 	donor, err := s.dial(host, user, password)
 	if err != nil {
-		return simulate.SQLError(3862, "HY000", "Clone Donor Error: Connect failed: 2003 : Can't connect to MySQL server on '%s'.", address)
+		return s.failClone(3862, fmt.Sprintf("Clone Donor Error: Connect failed: 2003 : Can't connect to MySQL server on '%s'.", address))
+	}
+	if s.on("super_read_only") {
+		return s.failClone(1290, superReadOnly)
 	}
 	s.binlog, s.relay, s.upstream, s.password = slices.Clone(donor.executed()), nil, donor.upstream, donor.password
-	s.waiting, s.cloned = 0, true
+	s.waiting, s.cloneStatus = 0, [][]string{{"Completed", ""}}
 	s.Changed(s.pod, "was cloned from "+donor.pod)
 	s.container.Exit(0, "")
 	return simulate.SQLError(3707, "HY000", "Restart server failed (mysqld is not managed by supervisor process).")
+}
+
+func (s *server) failClone(number uint16, message string) error {
+	s.cloneStatus = [][]string{{"Failed", message}}
+	return simulate.SQLError(number, "HY000", "%s", message)
 }

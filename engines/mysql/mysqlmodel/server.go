@@ -51,6 +51,7 @@ type server struct {
 	*data      // nil until it is up
 	replica
 	source
+	draining bool // its supervisor has had SIGTERM
 }
 
 // data is what a server keeps on its disk.
@@ -60,7 +61,7 @@ type data struct {
 	persisted      map[string]string
 	binlog, relay  history
 	upstream       channel
-	cloned         bool
+	cloneStatus    [][]string // one row, or none
 }
 
 // The defaults of the variables that matter here.
@@ -147,14 +148,6 @@ func (s *server) changed(what string) {
 }
 
 func (s *server) Listens(at int) bool { return s.data != nil && at == port }
-
-func (s *server) Exec(command []string, done func(string, error)) {
-	done("", fmt.Errorf("the MySQL model does not know the command %q", command))
-}
-
-func (s *server) Terminate() {
-	s.container.After(simulate.Between(s, time.Second, 3*time.Second), func() { s.container.Exit(0, "") })
-}
 
 func (s *server) Exited() {
 	if s.data != nil {

@@ -12,6 +12,8 @@ import (
 // A longer rpl_semi_sync_source_timeout is taken to mean none, so that the world can come to rest.
 const longestTimeout = 24 * time.Hour
 
+const superReadOnly = "The MySQL server is running with the --super-read-only option so it cannot execute this statement"
+
 // source is the state of the semi-synchronous source plugin, with the wait point AFTER_SYNC.
 type source struct {
 	// waiting counts the transactions at the end of the binary log that are not committed yet.
@@ -45,13 +47,13 @@ func (s *server) timeout() (d time.Duration, finite bool) {
 
 // insert returns ErrNoAnswer if the commit waits. Its client waits too, for as long as the server lives.
 // read_only does not stop root; the workload's client is an ordinary user.
-func (s *server) insert(root bool) error {
+func (s *server) insert(row int, root bool) error {
 	if s.on("super_read_only") {
-		return simulate.SQLError(1290, "HY000", "The MySQL server is running with the --super-read-only option so it cannot execute this statement")
+		return simulate.SQLError(1290, "HY000", superReadOnly)
 	} else if s.on("read_only") && !root {
 		return simulate.SQLError(1290, "HY000", "The MySQL server is running with the --read-only option so it cannot execute this statement")
 	}
-	t := &transaction{s.uuid, s.binlog.last(s.uuid) + 1, s.variables["server_id"]}
+	t := &transaction{s.uuid, s.binlog.last(s.uuid) + 1, s.variables["server_id"], row}
 	s.binlog, s.waiting = append(s.binlog, t), s.waiting+1
 	if s.changed("wrote " + table); s.waiting == 0 {
 		return nil

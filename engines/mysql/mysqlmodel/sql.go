@@ -2,6 +2,7 @@ package mysqlmodel
 
 import (
 	"cmp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -16,17 +17,24 @@ var grammar = simulate.NewGrammar(
 	simulate.Query(`SHOW REPLICA STATUS`, (*server).showReplicaStatus),
 	simulate.Query(`SHOW (?:GLOBAL )?STATUS LIKE <string>`, (*server).showStatus),
 	simulate.Query(`SELECT WAIT_FOR_EXECUTED_GTID_SET~\(~<string>~,~\d+~\)`, (*server).waitFor),
-	simulate.Query(`SELECT STATE FROM performance_schema\.clone_status`, func(s *server, _ []string) (engines.Rows, error) {
-		if s.cloned {
-			return oneValue("STATE", "Completed"), nil
-		}
-		return engines.Rows{Columns: []string{"STATE"}}, nil
+	simulate.Query(`SELECT STATE~,~ERROR_MESSAGE FROM performance_schema\.clone_status`, func(s *server, _ []string) (engines.Rows, error) {
+		return engines.Rows{Columns: []string{"STATE", "ERROR_MESSAGE"}, Values: s.cloneStatus}, nil
 	}),
 	simulate.Query(`SELECT COUNT\(\*\) FROM demo\.replicated`, func(s *server, _ []string) (engines.Rows, error) {
 		return oneValue("count(*)", strconv.Itoa(len(s.executed()))), nil
 	}),
+	simulate.Query(`SELECT id FROM demo\.replicated ORDER BY id`, func(s *server, _ []string) (engines.Rows, error) {
+		rows := engines.Rows{Columns: []string{"id"}}
+		for _, t := range slices.SortedFunc(slices.Values(s.executed()), func(a, b *transaction) int { return a.row - b.row }) {
+			rows.Values = append(rows.Values, []string{strconv.Itoa(t.row)})
+		}
+		return rows, nil
+	}),
 
-	simulate.Command(`INSERT INTO demo\.replicated VALUES~\(\d+\)`, func(s *server, _ []string) error { return s.insert(true) }),
+	simulate.Command(`INSERT INTO demo\.replicated VALUES~\((\d{1,9})\)`, func(s *server, args []string) error {
+		row, _ := strconv.Atoi(args[0]) // the pattern has checked it
+		return s.insert(row, true)
+	}),
 	simulate.Command(`SET (GLOBAL|PERSIST|PERSIST_ONLY) (\w+)~=~(?:(\w+)|<string>)`, (*server).setVariable),
 	simulate.Command(`(START|STOP) REPLICA(?: (IO|SQL)_THREAD)?`, (*server).switchThreads),
 	simulate.Command(`RESET REPLICA( ALL)?`, (*server).resetReplica),
@@ -35,7 +43,7 @@ var grammar = simulate.NewGrammar(
 		return s.clone(simulate.Unquote(args[1]), simulate.Unquote(args[0]), simulate.Unquote(args[2]))
 	}),
 	simulate.Command(`SHUTDOWN`, func(s *server, _ []string) error {
-		s.container.Exit(0, "")
+		s.shutDown()
 		return nil
 	}),
 )
@@ -198,7 +206,7 @@ func (s *server) showStatus(args []string) (engines.Rows, error) {
 		{"Rpl_semi_sync_replica_status", onOff[s.receiving && s.acknowledges]},
 		{"Rpl_semi_sync_source_clients", strconv.Itoa(s.acknowledgers())},
 		{"Rpl_semi_sync_source_status", onOff[s.semiSynchronous()]},
-		{"Rpl_semi_sync_source_wait_sessions", strconv.Itoa(s.waiting)},
+		{"Rpl_semi_sync_source_wait_sessions", strconv.Itoa(min(s.waiting, 1))}, // the others queue behind the first
 	} {
 		if name := strings.ToLower(row[0]); name == prefix || wild && strings.HasPrefix(name, prefix) {
 			rows.Values = append(rows.Values, row)

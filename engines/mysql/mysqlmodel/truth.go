@@ -18,7 +18,7 @@ func (s *simulation) Write(namespace, name string) error {
 	if err != nil {
 		return err
 	}
-	return srv.insert(false)
+	return srv.insert(len(srv.binlog)+1, false)
 }
 
 // Read counts only the rows that were acknowledged, so that no other can stand in for one.

@@ -1,0 +1,54 @@
+package mysql
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/go-sql-driver/mysql"
+
+	"github.com/driftsim/driftsim/engines/internal/mysqlwire"
+)
+
+// errNoSupervisor is how a clone succeeds in a container: the server exits, for the kubelet to restart.
+const errNoSupervisor = 3707
+
+// cloneIfNeeded reports whether it has to be cloned. Replication alone would not bring back the
+// transactions that began under the server's own server_id, nor those whose logs are purged.
+func (s *server) cloneIfNeeded(ctx context.Context, primary *server, password string) (bool, error) {
+	rows, err := s.conn.Query(ctx, "SELECT STATE, ERROR_MESSAGE FROM performance_schema.clone_status", "STATE", "ERROR_MESSAGE")
+	if err != nil {
+		return false, err
+	}
+	for _, row := range rows {
+		switch row.Text("STATE") {
+		case "In Progress":
+			return true, errors.New("it is being cloned")
+		case "Failed": // it may have dropped the tables
+			return true, cmp.Or(s.clone(ctx, primary, password), fmt.Errorf("it is cloned again, after %s", row.Text("ERROR_MESSAGE")))
+		}
+	}
+	if s.diverged(primary) || s.source == "" && s.executed.size() == 0 && primary.executed.size() > 0 {
+		return true, s.clone(ctx, primary, password)
+	}
+	return false, nil
+}
+
+// clone begins to replace the server's data. If that outlasts the statement's time, it goes on with no client.
+func (s *server) clone(ctx context.Context, donor *server, password string) error {
+	if s.source != "" {
+		if err := s.detach(ctx); err != nil {
+			return err
+		}
+	}
+	// A clone drops the tables as root. For everyone else, read_only stays on.
+	if err := s.run(ctx, "SET GLOBAL super_read_only = OFF", "SET GLOBAL clone_valid_donor_list = "+mysqlwire.String(donor.address())); err != nil {
+		return err
+	}
+	err := s.conn.Exec(ctx, fmt.Sprintf(`CLONE INSTANCE FROM 'root'@%s:%d IDENTIFIED BY %s`, mysqlwire.String(donor.host), port, mysqlwire.String(password)))
+	if refusal := new(mysql.MySQLError); errors.As(err, &refusal) && refusal.Number == errNoSupervisor || errors.Is(err, context.DeadlineExceeded) {
+		return nil
+	}
+	return err
+}
