@@ -12,11 +12,15 @@ import (
 
 // A Cluster is one database, made of components.
 // +kubebuilder:object:root=true
+// +kubebuilder:subresource:status
+// +kubebuilder:printcolumn:name=Status,type=string,JSONPath=.status.phase
+// +kubebuilder:printcolumn:name=Age,type=date,JSONPath=.metadata.creationTimestamp
 type Cluster struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitempty"`
 
-	Spec   ClusterSpec   `json:"spec"`
+	Spec ClusterSpec `json:"spec"`
+	// +optional
 	Status ClusterStatus `json:"status,omitzero"`
 }
 
@@ -65,6 +69,7 @@ type ComponentSpec struct {
 	// Stop removes the pods, and keeps the claims and the membership.
 	Stop bool `json:"stop,omitempty"`
 
+	// +optional
 	Resources    corev1.ResourceRequirements `json:"resources,omitzero"`
 	Volumes      []VolumeSpec                `json:"volumes,omitempty"`
 	Env          []corev1.EnvVar             `json:"env,omitempty"`
@@ -82,6 +87,7 @@ type ComponentSpec struct {
 	// instance's data away and gives it empty volumes.
 	Rebuilds map[string]string `json:"rebuilds,omitempty"`
 	// Switchover moves the lead once for each new token.
+	// +optional
 	Switchover Handover `json:"switchover,omitzero"`
 }
 

@@ -3,6 +3,9 @@
 // database beside the database's own.
 //
 // Package kubeblocks, below this one, reads KubeBlocks manifests into these types.
+//
+// +groupName=driftsim.dev
+// +versionName=v1alpha1
 package model
 
 //go:generate go run sigs.k8s.io/controller-tools/cmd/controller-gen@v0.20.0 object paths=.

@@ -7,11 +7,18 @@ import (
 
 // An OpsRequest asks for one operation on a Cluster.
 // +kubebuilder:object:root=true
+// +kubebuilder:subresource:status
+// +kubebuilder:printcolumn:name=Type,type=string,JSONPath=.spec.type
+// +kubebuilder:printcolumn:name=Cluster,type=string,JSONPath=.spec.cluster
+// +kubebuilder:printcolumn:name=Status,type=string,JSONPath=.status.phase
+// +kubebuilder:printcolumn:name=Progress,type=string,JSONPath=.status.progress
+// +kubebuilder:printcolumn:name=Age,type=date,JSONPath=.metadata.creationTimestamp
 type OpsRequest struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitempty"`
 
-	Spec   OpsRequestSpec   `json:"spec"`
+	Spec OpsRequestSpec `json:"spec"`
+	// +optional
 	Status OpsRequestStatus `json:"status,omitzero"`
 }
 
@@ -81,6 +88,7 @@ type ComponentOps struct {
 
 	// Resources are the requests and limits that VerticalScaling sets. Those
 	// that it does not mention stay.
+	// +optional
 	Resources corev1.ResourceRequirements `json:"resources,omitzero"`
 
 	// Instances are those that RebuildInstance rebuilds.
@@ -194,10 +202,11 @@ type OpsRequestStatus struct {
 // A Size is the part of a [ComponentSpec] that scaling changes.
 // +kubebuilder:object:generate=true
 type Size struct {
-	Component        string                      `json:"component"`
-	Replicas         int32                       `json:"replicas"`
-	OfflineInstances []string                    `json:"offlineInstances,omitempty"`
-	Resources        corev1.ResourceRequirements `json:"resources,omitzero"`
+	Component        string   `json:"component"`
+	Replicas         int32    `json:"replicas"`
+	OfflineInstances []string `json:"offlineInstances,omitempty"`
+	// +optional
+	Resources corev1.ResourceRequirements `json:"resources,omitzero"`
 }
 
 // A Task is what a request does to one instance.

@@ -64,6 +64,18 @@ type Core struct {
 	Recorder events.EventRecorder
 }
 
+// The rights that the core needs. An owner reference that blocks deletion takes that on finalizers.
+// +kubebuilder:rbac:groups=driftsim.dev,resources=clusters,verbs=get;list;watch;update
+// +kubebuilder:rbac:groups=driftsim.dev,resources=opsrequests,verbs=get;list;watch
+// +kubebuilder:rbac:groups=driftsim.dev,resources=clusters/status;clusters/finalizers;opsrequests/status,verbs=update
+// +kubebuilder:rbac:groups="",resources=pods;persistentvolumeclaims;services;secrets;configmaps,verbs=get;list;watch;create;delete
+// +kubebuilder:rbac:groups="",resources=pods;persistentvolumeclaims,verbs=patch
+// +kubebuilder:rbac:groups="",resources=persistentvolumeclaims;services,verbs=update
+// +kubebuilder:rbac:groups="",resources=nodes,verbs=get;list;watch
+// +kubebuilder:rbac:groups="",resources=events,verbs=list
+// +kubebuilder:rbac:groups=policy,resources=poddisruptionbudgets,verbs=get;list;watch;create;patch;delete
+// +kubebuilder:rbac:groups=events.k8s.io,resources=events,verbs=create;patch
+
 // SetupWithManager adds both controllers to mgr.
 func (c *Core) SetupWithManager(mgr ctrl.Manager) error {
 	if c.Client == nil {
