@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"golang.org/x/time/rate"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/ptr"
@@ -14,16 +15,22 @@ import (
 
 const collectorDelay = 20 * time.Millisecond
 
+// The collector's client has twice the manager's --kube-api-qps of 20, and its burst
+// of 30. An object takes two calls. This paces an operator that keeps making orphans.
+const collectorRate, collectorBurst = 20, 15
+
 // The collector follows kube-controller-manager's garbage collector.
 type collector struct {
 	store      *store.Store
 	objects    map[types.UID]client.Object
 	dependents map[types.UID][]types.UID
 	todo       *worklist[types.UID]
+	limiter    *rate.Limiter
 }
 
 func startCollector(c *Cluster) {
 	g := &collector{store: c.Store, objects: map[types.UID]client.Object{}, dependents: map[types.UID][]types.UID{}}
+	g.limiter = rate.NewLimiter(collectorRate, collectorBurst)
 	g.todo = newWorklist(c.Loop.Actor("garbage-collector"), g.collect)
 	c.Store.Subscribe(g.observe)
 }
@@ -62,7 +69,9 @@ func (g *collector) observe(c store.Change) {
 
 func (g *collector) revisit(uids ...types.UID) {
 	for _, uid := range uids {
-		g.todo.add(uid, collectorDelay)
+		if !g.todo.pending[uid] {
+			g.todo.add(uid, max(collectorDelay, g.limiter.Reserve().Delay().Round(time.Millisecond)))
+		}
 	}
 }
 
