@@ -80,8 +80,13 @@ type Operator struct {
 	running   []<-chan struct{}
 }
 
+// Until it is set, ctrl.Log keeps every logger that is derived from it. It gives up after
+// 30 s, which never pass on a world's clock. If the user has set it, this does nothing.
+var settleLogger = sync.OnceFunc(func() { log.SetLogger(logr.New(log.NullLogSink{})) })
+
 // New returns an operator that has yet to start.
 func New(w World) *Operator {
+	settleLogger()
 	o := &Operator{World: w, elected: make(chan struct{}), failing: map[string]error{}}
 	if w.Faults.Missed != nil {
 		o.missed, o.missedAt, w.Faults.Missed = w.Faults.Missed(), w.Store.Version(), nil
