@@ -40,21 +40,35 @@ func (p *pass) componentStatus(c *component) model.ComponentStatus {
 		time.Since(before.LastProgressTime.Time) >= patience/2 && c.find(p.busy) != nil {
 		status.LastProgressTime = now()
 	}
-	if c.after != nil { // the other's progress is its own
-		if theirs := p.cluster.Status.Component(c.after.Name).LastProgressTime; status.LastProgressTime.Before(theirs) {
+	return status
+}
+
+// componentStatuses calls a component Abnormal or Failed once it has made no progress for too long.
+func (p *pass) componentStatuses() []model.ComponentStatus {
+	all := make([]model.ComponentStatus, len(p.components))
+	for i, c := range p.components {
+		all[i] = p.componentStatus(c)
+	}
+	for i, c := range p.components {
+		status, awaited := &all[i], cmp.Or(c.after, c)
+		if status.Phase.Steady() {
+			continue
+		}
+		// The progress of one that it waits for is its own.
+		if theirs := all[slices.Index(p.components, awaited)].LastProgressTime; status.LastProgressTime.Before(theirs) {
 			status.LastProgressTime = theirs
 		}
-	}
-	limit := patience
-	if c.find((*instance).justUp) != nil { // it may be about to end the wait, as by giving the others a quorum
-		limit += time.Minute
-	}
-	if time.Since(status.LastProgressTime.Time) >= limit {
-		if status.Phase = model.Abnormal; c.find((*instance).up) == nil {
-			status.Phase = model.Failed
+		limit := patience
+		if awaited.find((*instance).justUp) != nil { // it may be about to end the wait, as by giving the others a quorum
+			limit += time.Minute
+		}
+		if time.Since(status.LastProgressTime.Time) >= limit {
+			if status.Phase = model.Abnormal; c.find((*instance).up) == nil {
+				status.Phase = model.Failed
+			}
 		}
 	}
-	return status
+	return all
 }
 
 const maxReasons = 8

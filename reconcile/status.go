@@ -18,12 +18,11 @@ import (
 
 // status takes the reason why the Cluster's own spec is not the one in force, if it is not.
 func (p *pass) status(refusal error) model.ClusterStatus {
-	var components []model.ComponentStatus
+	components := p.componentStatuses()
 	var messages []string
-	for _, c := range p.components {
-		status := p.componentStatus(c)
-		if components = append(components, status); status.Message != "" {
-			messages = append(messages, c.Name+": "+status.Message)
+	for _, status := range components {
+		if status.Message != "" {
+			messages = append(messages, status.Name+": "+status.Message)
 		}
 	}
 	if p.cluster.DeletionTimestamp != nil {
