@@ -16,13 +16,17 @@ import (
 	"github.com/driftsim/driftsim/sim"
 )
 
-func TestCache(t *testing.T) {
+func TestCache(t *testing.T) { props.Check(t, scenario(t)) }
+
+func FuzzCache(f *testing.F) { props.Fuzz(f, scenario(f)) }
+
+func scenario(t testing.TB) props.Scenario {
 	scheme := runtime.NewScheme()
 	crds, err := sim.LoadCRDs("config/crd")
 	if err := errors.Join(err, clientgoscheme.AddToScheme(scheme), cachev1.AddToScheme(scheme)); err != nil {
 		t.Fatal(err)
 	}
-	props.Check(t, props.Scenario{
+	return props.Scenario{
 		World: sim.Config{Scheme: scheme, CRDs: crds, Operator: func(mgr ctrl.Manager) error {
 			return (&ownoperator.CacheReconciler{Client: mgr.GetClient(), Scheme: scheme}).SetupWithManager(mgr)
 		}},
@@ -41,5 +45,5 @@ func TestCache(t *testing.T) {
 			}
 			return nil
 		})},
-	})
+	}
 }
