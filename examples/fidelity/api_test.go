@@ -53,4 +53,5 @@ func TestAPI(t *testing.T) {
 			}
 		})
 	}
+	t.Run("stock fake", countStockFake)
 }

@@ -37,9 +37,8 @@ func wordless(transcript string) (text string) {
 	return text
 }
 
-// The count depends on the version of controller-runtime, so it is recorded and not asserted.
-func TestStockFakeOnTheRows(t *testing.T) {
-	t.Parallel()
+// countStockFake records its count and does not assert it, since that depends on the version of controller-runtime.
+func countStockFake(t *testing.T) {
 	var agreed []string
 	for _, r := range rows() {
 		if wordless(transcript(must(stockFake(r.calls)))) == wordless(r.text) {

@@ -94,7 +94,7 @@ func defaultVolume(v *corev1.VolumeSource) {
 }
 
 func defaultContainer(c *corev1.Container) {
-	if image := c.Image[strings.LastIndexByte(c.Image, '/')+1:]; !strings.Contains(image, ":") || strings.HasSuffix(image, ":latest") {
+	if image := c.Image[strings.LastIndexByte(c.Image, '/')+1:]; image != "" && !strings.Contains(image, ":") || strings.HasSuffix(image, ":latest") {
 		fill(&c.ImagePullPolicy, corev1.PullAlways)
 	}
 	fill(&c.ImagePullPolicy, corev1.PullIfNotPresent)

@@ -38,7 +38,9 @@ func (k *Kind) admitStatus(obj, old client.Object) error {
 			err.Detail = strings.Replace(err.Detail, "status.readyReplicas", "readyReplicas", 1)
 		}
 	case *batchv1.Job:
-		defaultJobLabels(obj)
+		if !removable(obj) { // the answer is read back, and so gets defaults
+			defaultJobLabels(obj)
+		}
 		s, before := &obj.Status, &old.(*batchv1.Job).Status
 		errs = slices.Concat(nonNegative(statusPath.Child("active"), &s.Active), validateCounter("succeeded", s.Succeeded, before.Succeeded), validateCounter("failed", s.Failed, before.Failed))
 	case *policyv1.PodDisruptionBudget:
