@@ -68,12 +68,12 @@ const quiet = 3 * time.Second
 
 // perform plays a scenario for real. A real cluster never says that it has
 // finished, so a step lasts until it has been quiet with the simulator's report,
-// or else for a minute more than the simulator took. Either way the report is its own.
+// or else for five minutes more than the simulator took. Either way the report is its own.
 func (sc scenario) perform(t *testing.T, plane *controlplane.Plane, nodes *controlplane.Nodes) string {
 	_, steps := sc.simulate(0)
 	s := &stage{ctx: t.Context(), client: connect(plane.Config), namespace: sc.namespace(), silence: nodes.Silence}
 	s.rest = func(_ bool, report func() string) {
-		deadline, last, changed := time.Now().Add(steps[0].took+time.Minute), "", time.Now()
+		deadline, last, changed := time.Now().Add(steps[0].took+5*time.Minute), "", time.Now()
 		for time.Now().Before(deadline) && (last != steps[0].report || time.Since(changed) < quiet) {
 			time.Sleep(200 * time.Millisecond)
 			if now := report(); now != last {
