@@ -43,6 +43,9 @@ func (s *Store) UpdateScale(k *Kind, key client.ObjectKey, scale *autoscalingv1.
 	if err != nil {
 		return nil, err
 	}
+	if scale.UID != "" && scale.UID != old.GetUID() {
+		return nil, otherUID(k, key.Name, scale.UID, old.GetUID())
+	}
 	if errs := nonNegative(specPath.Child("replicas"), &scale.Spec.Replicas); len(errs) > 0 && !k.Custom() {
 		return nil, apierrors.NewInvalid(schema.GroupKind{Group: autoscalingv1.GroupName, Kind: "Scale"}, key.Name, errs)
 	}
