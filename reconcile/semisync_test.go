@@ -17,6 +17,8 @@ func TestSemiSynchronousMySQL(t *testing.T) {
 			[]string{"end of stop", "SET GLOBAL read_only = OFF", "2 of 2 rows"}, "db-mysql-2: SET GLOBAL read_only = OFF"},
 		"a primary that lost its disk is cloned from its replica": {newSemiSync(2), []string{"write", "empty-disk mysql[leader]"},
 			[]string{"db-mysql-1: SET GLOBAL read_only = OFF", "db-mysql-0: CLONE INSTANCE", "2 of 2 rows"}, ""},
+		"a commit that waits does not hold up the clone of the only replica": {newSemiSync(2), []string{"isolate mysql[1] 20s", "write", "empty-disk mysql[1]"},
+			[]string{"db-mysql-0: SET PERSIST rpl_semi_sync_source_enabled = OFF", "db-mysql-1: CLONE INSTANCE", "db-mysql-0: SET PERSIST rpl_semi_sync_source_enabled = ON", "2 of 2 rows"}, ""},
 		"an instance that is being added holds up no failover": {newSemiSync(3), []string{"scale-out mysql 1 next=3s", "stop-node mysql[leader] held"},
 			[]string{"SET GLOBAL read_only = OFF", "heal"}, ""},
 		"a switchover that timed out is not made later": {newSemiSync(2), []string{"lag mysql[1] 10m", "write", "switchover mysql[1] timeout=20s"},

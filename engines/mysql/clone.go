@@ -16,7 +16,8 @@ const errNoSupervisor = 3707
 
 // cloneIfNeeded reports whether it has to be cloned. Replication alone would not bring back the
 // transactions that began under the server's own server_id, nor those whose logs are purged.
-func (s *server) cloneIfNeeded(ctx context.Context, primary *server, password string) (bool, error) {
+func (g *group) cloneIfNeeded(ctx context.Context, s *server) (bool, error) {
+	primary := g.primary
 	rows, err := s.conn.Query(ctx, "SELECT STATE, ERROR_MESSAGE FROM performance_schema.clone_status", "STATE", "ERROR_MESSAGE")
 	if err != nil {
 		return false, err
@@ -24,19 +25,42 @@ func (s *server) cloneIfNeeded(ctx context.Context, primary *server, password st
 	for _, row := range rows {
 		switch row.Text("STATE") {
 		case "In Progress":
-			return true, errors.New("it is being cloned")
+			return true, cmp.Or(g.freeDonor(ctx), errors.New("it is being cloned"))
 		case "Failed": // it may have dropped the tables
-			return true, cmp.Or(s.clone(ctx, primary, password), fmt.Errorf("it is cloned again, after %s", row.Text("ERROR_MESSAGE")))
+			return true, cmp.Or(g.clone(ctx, s), fmt.Errorf("it is cloned again, after %s", row.Text("ERROR_MESSAGE")))
 		}
 	}
 	if s.diverged(primary) || s.source == "" && s.executed.size() == 0 && primary.executed.size() > 0 {
-		return true, s.clone(ctx, primary, password)
+		return true, g.clone(ctx, s)
 	}
 	return false, nil
 }
 
+// freeDonor lets a clone through, which otherwise waits for any commit that the primary cannot get acknowledged.
+// If no full member is left to do that, the primary goes on alone, as it did before it had one.
+func (g *group) freeDonor(ctx context.Context) error {
+	primary := g.primary
+	mayAcknowledge := func(s *server) bool {
+		return s != primary && !s.Leaving && (s.marked || s.conn == nil && s.HasDisk && !s.Newcomer)
+	}
+	switch {
+	case !primary.waits || g.any(func(s *server) bool { return s.marked && s.connected && s.source == primary.host }):
+		return nil
+	case !g.any(mayAcknowledge):
+		return primary.run(ctx, persist(waitsVariable, false))
+	}
+	if stuck, err := primary.stuck(ctx); !stuck {
+		return err
+	}
+	return fmt.Errorf("%s cannot be cloned until another replica acknowledges the commit that waits there", primary.Name)
+}
+
 // clone begins to replace the server's data. If that outlasts the statement's time, it goes on with no client.
-func (s *server) clone(ctx context.Context, donor *server, password string) error {
+func (g *group) clone(ctx context.Context, s *server) error {
+	donor, password := g.primary, g.site.Password
+	if err := g.freeDonor(ctx); err != nil {
+		return err
+	}
 	if s.source != "" {
 		if err := s.detach(ctx); err != nil {
 			return err

@@ -96,7 +96,7 @@ func (g *group) mend(ctx context.Context) (err error) {
 func (g *group) admit(ctx context.Context, s *server) error {
 	primary := g.primary
 	if !s.follows(primary) {
-		if needed, err := s.cloneIfNeeded(ctx, primary, g.site.Password); needed || err != nil {
+		if needed, err := g.cloneIfNeeded(ctx, s); needed || err != nil {
 			return err
 		}
 		if err := s.follow(ctx, primary, g.site.Password); err != nil {

@@ -117,15 +117,24 @@ const bootReadOnly = "SET PERSIST_ONLY super_read_only = ON"
 
 const stopWrites = "SET GLOBAL super_read_only = ON"
 
+// stuck reports whether a commit waits for an acknowledgement.
+func (s *server) stuck(ctx context.Context) (bool, error) {
+	rows, err := s.conn.Query(ctx, "SHOW GLOBAL STATUS LIKE 'Rpl_semi_sync_source_wait_sessions'", "Value")
+	if err != nil {
+		return false, fmt.Errorf("%s: %w", s.Name, err)
+	}
+	return slices.ContainsFunc(rows, func(row mysqlwire.Row) bool { return row.Text("Value") != "0" }), nil
+}
+
 // depose makes a former primary read-only. A commit that waits would block that, and letting it
 // through would acknowledge it, as would SHUTDOWN, so then the server is killed instead.
 // Its count of replicas is no help: it has those that have gone until a heartbeat fails.
 func (s *server) depose(ctx context.Context) error {
-	rows, err := s.conn.Query(ctx, "SHOW GLOBAL STATUS LIKE 'Rpl_semi_sync_source_wait_sessions'", "Value")
+	stuck, err := s.stuck(ctx)
 	if err != nil {
-		return fmt.Errorf("%s: %w", s.Name, err)
+		return err
 	}
-	if !slices.ContainsFunc(rows, func(row mysqlwire.Row) bool { return row.Text("Value") != "0" }) {
+	if !stuck {
 		return s.run(ctx, stopWrites)
 	}
 	if s.exec == nil {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/driftsim/driftsim/engines"
 	"github.com/driftsim/driftsim/engines/simulate"
 )
 
@@ -137,6 +138,9 @@ func (s *server) clone(host, user, password string) error {
 	}
 	if s.on("super_read_only") {
 		return s.failClone(1290, superReadOnly)
+	}
+	if donor.waiting > 0 {
+		return engines.ErrNoAnswer // the donor waits for its prepared transaction
 	}
 	s.binlog, s.relay, s.upstream, s.password = slices.Clone(donor.executed()), nil, donor.upstream, donor.password
 	s.waiting, s.cloneStatus = 0, [][]string{{"Completed", ""}}
