@@ -2,8 +2,8 @@
 // far as an operator can observe it.
 //
 // It leaves out purged logs, conflicting rows, more than one acknowledgement,
-// users other than root, and a replica that gives up reconnecting. A replica
-// notices a broken connection at once, and a clone takes no time.
+// users other than root, and a replica that gives up reconnecting. Both ends
+// notice a broken connection at once. A clone takes no time, or else does nothing.
 package mysqlmodel
 
 import (
