@@ -29,8 +29,6 @@ var record = flag.Bool("record", false, "write what the real programs answer to 
 
 func TestMain(m *testing.M) {
 	log.SetLogger(logr.Discard())
-	// A process's first apply loads schemas. Worlds that wait for that on a busy machine count as stuck.
-	must(simulators["Client"]([]string{"apply ConfigMap a"}))
 	m.Run()
 }
 

@@ -2,6 +2,7 @@ package bubble
 
 import (
 	"errors"
+	"runtime"
 	"strings"
 	"sync"
 	"testing"
@@ -74,6 +75,27 @@ func TestUnparkableWaitIsNamed(t *testing.T) {
 		if !errors.Is(err, ErrStuck) || !strings.Contains(err.Error(), state) {
 			t.Errorf("%s: got %v", state, err)
 		}
+	}
+}
+
+func TestWaitingForWorkInAnotherWorldIsNotStuck(t *testing.T) {
+	var once sync.Once
+	began := make(chan struct{})
+	load := func() {
+		once.Do(func() {
+			close(began)
+			for start := time.Now(); time.Since(start) < 200*time.Millisecond; {
+				runtime.Gosched()
+			}
+		})
+	}
+	go load()
+	<-began
+	if err := run(func(b *Bubble) {
+		go load()
+		b.Wait()
+	}, 20*time.Millisecond); err != nil {
+		t.Fatal(err)
 	}
 }
 

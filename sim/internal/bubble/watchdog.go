@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"regexp"
 	"runtime"
+	"slices"
 	"strings"
 	"time"
 )
@@ -41,10 +42,11 @@ var (
 // blocked returns the goroutines that wait without being parked, unless some
 // goroutine is still working and may yet release them.
 func (b *Bubble) blocked() (stacks []string) {
-	for _, stack := range b.goroutines() {
+	all := allGoroutines()
+	for _, stack := range b.among(all) {
 		switch header := firstLine(stack); {
 		case strings.Contains(header, "(durable)"):
-		case blocking.MatchString(header):
+		case blocking.MatchString(header) && !contended(stack, all):
 			stacks = append(stacks, stack)
 		default:
 			return nil
@@ -53,19 +55,33 @@ func (b *Bubble) blocked() (stacks []string) {
 	return stacks
 }
 
+// locker matches the function that asked for a lock: the first that is not package sync's.
+var locker = regexp.MustCompile(`\A.*\[sync\..*\n(?:(?:internal/)?sync\..*\n\t.*\n)*(.+)\(`)
+
+// contended reports whether a goroutine waits for a lock in a function where another is at
+// work. That one may be of another world, loading something once for the whole process.
+func contended(stack string, all []string) bool {
+	match := locker.FindStringSubmatch(stack)
+	return match != nil && slices.ContainsFunc(all, func(other string) bool {
+		return computing.MatchString(other) && strings.Contains(other, "\n"+match[1]+"(")
+	})
+}
+
 // goroutines returns the stack of each goroutine in the bubble.
-func (b *Bubble) goroutines() (stacks []string) {
-	id := b.id.Load()
-	if id == nil {
-		return nil
-	}
-	dump := make([]byte, 16<<20)
-	for stack := range strings.SplitSeq(string(dump[:runtime.Stack(dump, true)]), "\n\n") {
-		if bubbleID.FindString(firstLine(stack)) == *id {
+func (b *Bubble) goroutines() []string { return b.among(allGoroutines()) }
+
+func (b *Bubble) among(all []string) (stacks []string) {
+	for _, stack := range all {
+		if id := b.id.Load(); id != nil && bubbleID.FindString(firstLine(stack)) == *id {
 			stacks = append(stacks, stack)
 		}
 	}
 	return stacks
+}
+
+func allGoroutines() []string {
+	dump := make([]byte, 16<<20)
+	return strings.Split(string(dump[:runtime.Stack(dump, true)]), "\n\n")
 }
 
 func currentID() string {
