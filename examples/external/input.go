@@ -1,12 +1,10 @@
 package main
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"slices"
 	"strings"
@@ -17,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/yaml"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/driftsim/driftsim/model/document"
 	"github.com/driftsim/driftsim/props"
 	"github.com/driftsim/driftsim/sim"
 )
@@ -64,19 +63,11 @@ func readObjects(path string) (objects []client.Object, err error) {
 	if err != nil {
 		return nil, err
 	}
-	for documents := yaml.NewYAMLToJSONDecoder(bytes.NewReader(data)); ; {
-		var document json.RawMessage
-		if err := documents.Decode(&document); errors.Is(err, io.EOF) {
-			return objects, nil
-		} else if err != nil {
-			return nil, err
-		}
-		if len(document) > 0 {
-			obj := new(unstructured.Unstructured)
-			if err := obj.UnmarshalJSON(document); err != nil {
-				return nil, err
-			}
-			objects = append(objects, obj)
-		}
-	}
+	err = document.Each(data, func(_ int, fields map[string]any) error {
+		obj := new(unstructured.Unstructured)
+		text, err := json.Marshal(fields)
+		objects = append(objects, obj)
+		return cmp.Or(err, obj.UnmarshalJSON(text))
+	})
+	return objects, err
 }

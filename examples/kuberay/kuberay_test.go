@@ -22,9 +22,9 @@ var (
 // is there and false, and reconcilePods does nothing while that condition holds.
 var staysSuspended = []string{"pods: the cluster is still suspended, though spec.suspend is gone"}
 
-// createHeadPod records its expectation only if the reply comes. If that is lost while
-// the cache lags, a second head is made, and reconcilePods then refuses to go on.
-var twoHeads = []string{"2 head pods found", "pods: there are 2 heads", "status: HeadPodReady is false with 2 heads"}
+// createHeadPod records its expectation in memory, and only if the reply comes. If that is lost, or the
+// operator restarts, while the cache lags, a second head is made. reconcilePods then refuses to go on.
+var twoHeads = []string{"2 head pods found", "pods: there are 2 heads", "status: with 2 heads"}
 
 func TestRayCluster(t *testing.T) {
 	s := scenario(t)
@@ -34,7 +34,7 @@ func TestRayCluster(t *testing.T) {
 	for _, what := range slices.Sorted(maps.Keys(summary.Counts)) {
 		t.Logf("%6d %s", summary.Counts[what], what)
 	}
-	for _, finding := range summary.Findings {
+	for _, finding := range slices.Concat(summary.Findings, summary.Inconclusive) {
 		t.Errorf("%v\n%v", finding, finding.Plan)
 	}
 	if summary.Counts["run with faults"] == 0 || summary.Counts["check pods"] == 0 {
@@ -51,9 +51,11 @@ func TestStaysSuspended(t *testing.T) {
 }
 
 func TestTwoHeads(t *testing.T) {
-	plan := shows(t, "testdata/two-heads.plan.yaml", twoHeads)
+	lostReply := shows(t, "testdata/two-heads.plan.yaml", twoHeads)
+	restart := shows(t, "testdata/two-heads-after-restart.plan.yaml", twoHeads)
 	t.Setenv(utils.ENABLE_DETERMINISTIC_HEAD_POD_NAME, "true")
-	passes(t, plan)
+	passes(t, lostReply)
+	passes(t, restart)
 }
 
 // shows replays a saved plan, which must break the invariants in just the known ways.

@@ -100,10 +100,8 @@ func statusMatchesPods(w *sim.World, c *rayv1.RayCluster) error {
 	switch err, headReady := errors.Join(headErr, workerErr), meta.IsStatusConditionTrue(c.Status.Conditions, string(rayv1.HeadPodReady)); {
 	case err != nil:
 		return err
-	case headReady != (heads > 0):
-		return fmt.Errorf("HeadPodReady is %t with %d heads", headReady, heads)
-	case c.Status.ReadyWorkerReplicas != workers:
-		return fmt.Errorf("readyWorkerReplicas is %d with %d workers", c.Status.ReadyWorkerReplicas, workers)
+	case headReady != (heads > 0), c.Status.ReadyWorkerReplicas != workers:
+		return fmt.Errorf("with %d heads and %d workers, HeadPodReady is %t and readyWorkerReplicas is %d", heads, workers, headReady, c.Status.ReadyWorkerReplicas)
 	}
 	return nil
 }

@@ -110,7 +110,7 @@ func TestRefusalsOfInput(t *testing.T) {
 		"a.yaml: document 1: metadata.name: Invalid value":         with("name: sales", `name: "a'; DROP\n"`),
 		"a.yaml: document 1: metadata.namespace: Invalid value":    with("namespace: default", "namespace: ../a"),
 		"document 1: spec.componentSpecs[0].name: Invalid value":   with("name: be", "name: a` b"),
-		"a.yaml: resource: this plan is for another operator":      fileOf(t, "{driftsimPlan: 1, resource: {apiVersion: a/v1, kind: A, metadata: {name: a}}}"),
+		"a.yaml: resource: the plan starts from a A, which is":     fileOf(t, "{driftsimPlan: 1, resource: {apiVersion: a/v1, kind: A, metadata: {name: a}}}"),
 		"a.yaml: driftsimPlan: this release reads format 1, not 2": fileOf(t, "driftsimPlan: 2"),
 		"no document of kind Cluster":                              folder(t),
 	} {

@@ -4,9 +4,7 @@ package main
 import (
 	"errors"
 	"flag"
-	"fmt"
 	"io"
-	"os"
 
 	"github.com/driftsim/driftsim/examples/internal/cli"
 	"github.com/driftsim/driftsim/props"
@@ -38,9 +36,6 @@ func play(flags *flag.FlagSet) func(io.Writer) (int, error) {
 		if flags.NArg() == 0 {
 			return 0, errors.New("name a file with a Cluster, or a saved plan; -h says more")
 		}
-		if err := refuseResourcePlans(flags.Args()); err != nil {
-			return 0, err
-		}
 		in, err := cli.Load(flags.Args())
 		if err != nil {
 			return 0, err
@@ -67,17 +62,6 @@ func play(flags *flag.FlagSet) func(io.Writer) (int, error) {
 		}
 		return cli.Code(result), nil
 	}
-}
-
-// refuseResourcePlans leaves whatever else is wrong with a file to cli.Load.
-func refuseResourcePlans(paths []string) error {
-	for _, path := range paths {
-		data, _ := os.ReadFile(path)
-		if plan, err := props.ParsePlan(data); err == nil && plan.Resource != nil {
-			return fmt.Errorf("%s: the plan starts from a %s, and play has no operator for that; replay it with the test that saved it, or with examples/external -replay", path, plan.Resource.GetKind())
-		}
-	}
-	return nil
 }
 
 func runAndPrint(out io.Writer, s props.Scenario, plan props.Plan) (*props.Result, error) {
