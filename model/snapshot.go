@@ -109,6 +109,21 @@ type Read struct {
 	Error string
 }
 
+// An Answer is a statement about a database's members, and what it returns.
+type Answer struct {
+	Statement string
+	// Server is the pod that answered. If it is empty, each row is the answer of its own pod.
+	Server  string
+	Columns []string
+	Rows    []Row
+}
+
+// A Row is the part of an [Answer] that is about one pod.
+type Row struct {
+	Pod    string
+	Values []string
+}
+
 // OK reports whether the read returned every acknowledged row.
 func (r Read) OK() bool { return r.Error == "" && r.Rows >= r.Written }
 

@@ -2,6 +2,7 @@ package props
 
 import (
 	"context"
+	"errors"
 	"flag"
 	"fmt"
 	"os"
@@ -19,7 +20,7 @@ import (
 //
 // It first replays each *.plan.yaml in testdata and in testdata/TESTNAME. Then it
 // runs random plans, shrinks the first that fails, and saves it in testdata/TESTNAME,
-// where it is a regression test from then on.
+// where it is a regression test from then on. A plan that fails gets an HTML page beside it.
 //
 // It honours -rapid.checks, -rapid.seed, -rapid.steps, -rapid.shrinktime,
 // -rapid.nofailfile and -rapid.log.
@@ -73,7 +74,7 @@ func (q quiet) Logf(format string, args ...any) {
 
 func mustRun(t testing.TB, s Scenario, plan Plan) *Result {
 	t.Helper()
-	result, err := Run(s, plan)
+	result, err := runLean(s, plan, "")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -92,8 +93,15 @@ func replaySaved(t testing.TB, s Scenario, dir string) {
 		if err != nil {
 			t.Fatalf("%s: %v", path, err)
 		}
-		if result := mustRun(t, s, plan); !result.Passed() {
-			t.Fatalf("the saved plan %s fails:\n\n%v\n%s", path, result, rerun(t))
+		result, err := Run(s, plan)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if finding := (&Finding{Result: result, Path: path}); !result.Passed() {
+			if !rapidFlag[bool]("nofailfile") {
+				err = finding.savePage(rerun(t))
+			}
+			t.Fatalf("the saved plan %s fails:\n\n%v\n%s", path, result, closing(t, finding, err))
 		}
 	}
 }
@@ -109,15 +117,26 @@ func explain(t testing.TB, s Scenario, failed *Result, dir string) string {
 			t.Fatal(err)
 		}
 	}
-	unsaved := "-rapid.nofailfile is set"
+	err := errors.New("-rapid.nofailfile is set")
 	if !rapidFlag[bool]("nofailfile") {
-		path, err := finding.Plan.Save(dir)
-		if err == nil {
-			return fmt.Sprintf("\n%v\nThe plan is saved as %s; commit it as a regression test.\n%s", finding, path, rerun(t))
-		}
-		unsaved = err.Error()
+		err = finding.Save(dir, func(string) string { return rerun(t) })
 	}
-	return fmt.Sprintf("\n%v\nThe plan was not saved (%s). Put this in %s:\n\n%v\n%s", finding, unsaved, finding.Plan.pathIn(dir), finding.Plan, rerun(t))
+	if finding.Path == "" {
+		return fmt.Sprintf("\n%v\nThe plan was not saved (%v). Put this in %s:\n\n%v\n%s", finding, err, finding.Plan.pathIn(dir), finding.Plan, closing(t, finding, nil))
+	}
+	return fmt.Sprintf("\n%v\nThe plan is saved as %s; commit it as a regression test.\n%s", finding, finding.Path, closing(t, finding, err))
+}
+
+// closing tells where a finding's page is, or why it is not there, and how to replay it.
+func closing(t testing.TB, finding *Finding, pageErr error) string {
+	replay := "Replay it with:\n  " + rerun(t)
+	switch {
+	case pageErr != nil:
+		return fmt.Sprintf("Its page was not saved: %v\n%s", pageErr, replay)
+	case finding.Page != "":
+		return fmt.Sprintf("See it over time in %s\n%s", finding.Page, replay)
+	}
+	return replay
 }
 
 // rerun returns the command that runs this test alone, from any directory.
@@ -127,5 +146,5 @@ func rerun(t testing.TB) string {
 		parts[i] = "^" + regexp.QuoteMeta(part) + "$"
 	}
 	dir, _ := os.Getwd() // the test runs in it
-	return "Replay it with:\n  " + shellescape.QuoteCommand([]string{"go", "test", "-C", dir, "-run", strings.Join(parts, "/")})
+	return shellescape.QuoteCommand([]string{"go", "test", "-C", dir, "-run", strings.Join(parts, "/")})
 }

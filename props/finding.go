@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 )
 
 // A Finding is the result of a shrunk plan that has been replayed.
@@ -11,8 +12,8 @@ type Finding struct {
 	*Result
 	// Run is the number, from 1, of a campaign's first run with this cause. Runs is how many had it.
 	Run, Runs int
-	// Path is where the plan was saved, if it was.
-	Path string
+	// Path and Page are where the plan and its page were saved, if they were.
+	Path, Page string
 	// Recurred counts the Replays in which it broke the same invariant. Unless
 	// they are equal, the operator is not deterministic: it may act in map order.
 	Recurred, Replays int
@@ -33,6 +34,28 @@ func (f *Finding) String() string {
 	return fmt.Sprintf("%v\nIt recurred in only %d of %d replays, so the operator is not deterministic. Does it act in map order?\n", f.Result, f.Recurred, f.Replays)
 }
 
+// Save writes the plan into dir as [Plan.Save] does and, if an invariant broke, its page
+// beside it. replay, which may be nil, returns the command that replays a saved plan.
+func (f *Finding) Save(dir string, replay func(path string) string) (err error) {
+	if f.Path, err = f.Plan.Save(dir); err != nil || len(f.Violations) == 0 {
+		return err
+	}
+	command := ""
+	if replay != nil {
+		command = replay(f.Path)
+	}
+	return f.savePage(command)
+}
+
+func (f *Finding) savePage(replay string) error {
+	page := strings.TrimSuffix(f.Path, planSuffix) + ".html"
+	err := f.WriteHTML(page, replay)
+	if err == nil {
+		f.Page = page
+	}
+	return err
+}
+
 // confirm shrinks a failed result for as long as ctx lasts, and replays what is left.
 func confirm(ctx context.Context, s Scenario, failed *Result, workers int) (*Finding, error) {
 	shrunk, err := shrink(ctx, s, failed, workers)
@@ -46,7 +69,9 @@ func confirm(ctx context.Context, s Scenario, failed *Result, workers int) (*Fin
 			return nil, err
 		}
 		if slices.Contains(again.Invariants(), failed.Violations[0].Invariant) {
-			finding.Recurred++
+			if finding.Recurred++; finding.history == nil { // the shrinker's own replay passed
+				finding.Result = again
+			}
 		}
 	}
 	return finding, nil

@@ -29,8 +29,10 @@ type Campaign struct {
 	// Shard, which counts from 0, takes every Shards-th run. See [Merge].
 	Shard, Shards int
 
-	// Dir, if it is set, gets the plan of each finding as soon as it is shrunk.
+	// Dir, if it is set, gets the plan and the page of each finding as soon as it is shrunk.
 	Dir string
+	// Replay, if it is set, returns the command that replays a saved plan, for its page to show.
+	Replay func(path string) string
 	// Progress, if it is set, is called after each run. It must not keep the summary.
 	Progress func(*Summary)
 }
@@ -61,7 +63,7 @@ func Hunt(ctx context.Context, s Scenario, c Campaign) (*Summary, error) {
 	summary.origin = origin{c.Seed, c.Runs, c.Shards, plans.Example(0).hash()}
 	summary.shard = c.Shard
 
-	run := func(t ticket) (*Result, error) { return Run(s, plans.Example(t.seed)) }
+	run := func(t ticket) (*Result, error) { return runLean(s, plans.Example(t.seed), "") }
 	for done := range inOrder(c.Workers, c.tickets(), run) {
 		if done.err != nil {
 			return summary, done.err
@@ -124,7 +126,7 @@ func (c Campaign) examine(ctx context.Context, s Scenario, summary *Summary, run
 	known := summary.explains(finding)
 	summary.sightings = append(summary.sightings, sighting{failed.cause(), finding})
 	if !known && c.Dir != "" {
-		finding.Path, err = finding.Plan.Save(c.Dir)
+		err = finding.Save(c.Dir, c.Replay)
 	}
 	return err
 }

@@ -16,5 +16,5 @@ func Inspect(s Scenario, plan Plan, look func(*sim.World, *Result) error) (*Resu
 	if look == nil {
 		return nil, errors.New("props.Inspect: needs a function; Run takes none")
 	}
-	return runPlan(s, plan, anyInvariant, look)
+	return runPlan(s, plan, anyInvariant, new(history), look)
 }

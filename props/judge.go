@@ -31,7 +31,8 @@ type Violation struct {
 	At        time.Duration
 	Message   string
 
-	view view
+	view  view
+	blame blame
 }
 
 func (r *Result) add(v Violation) {
@@ -45,6 +46,7 @@ type judge struct {
 	world    *sim.World
 	result   *Result
 	scenario Scenario
+	history  *history // nil in a lean run
 
 	// subject is the latest of the plan's resource. If that is a Cluster, so is cluster; otherwise it is nil.
 	subject client.Object
@@ -124,6 +126,7 @@ func (j *judge) finish() {
 	}
 	j.finished = true
 	j.countRun()
+	j.keepScene()
 	j.result.Elapsed, j.result.Digest, j.result.end = j.world.Elapsed(), j.world.Digest(), j.view()
 }
 
@@ -151,7 +154,7 @@ func (j *judge) violate(invariant, format string, args ...any) bool {
 		return false
 	}
 	if !slices.Contains(j.result.Invariants(), invariant) {
-		j.result.add(Violation{Invariant: invariant, At: j.world.Elapsed(), Message: message, view: j.view()})
+		j.result.add(Violation{Invariant: invariant, At: j.world.Elapsed(), Message: message, view: j.view(), blame: j.blame(invariant, message)})
 		j.tell("driftsim", "%s is broken", invariant)
 	}
 	return true

@@ -18,6 +18,10 @@ func (j *judge) observe(e sim.Entry) {
 		return
 	}
 	j.heard = j.heard || e.ByOperator()
+	if j.history != nil {
+		j.remember(e)
+		defer j.history.leave()
+	}
 	j.chronicle(e)
 	defer j.checkOwn(false)
 	obj := cmp.Or(e.New, e.Old)
@@ -182,6 +186,7 @@ func (j *judge) observeDatabase(e sim.Entry) {
 	before := j.database
 	j.database, j.asOf = j.groundTruth(), j.world.Digest()
 	j.chronicleMembers(before)
+	j.rememberAnswers()
 	if was, is := led(before), led(j.database); was && !is {
 		j.leaderlessAt = e.At
 	} else if is && !was {

@@ -20,18 +20,24 @@ const hookLimit = 15 * time.Minute
 // Run creates the plan's cluster or resource, loads data, takes the steps, and lets the
 // world come to rest, twice if there is something to heal. It goes on to the end
 // whatever breaks. The error is for a plan or a scenario that cannot be run.
-func Run(s Scenario, plan Plan) (*Result, error) { return runUntil(s, plan, "") }
+func Run(s Scenario, plan Plan) (*Result, error) { return runPlan(s, plan, "", new(history), nil) }
 
-// runUntil is Run, but cuts the run short once an invariant, if one is named, has broken.
-func runUntil(s Scenario, plan Plan, invariant string) (*Result, error) {
-	return runPlan(s, plan, invariant, nil)
+// runLean is Run for a search. It has the same verdict and digest, but keeps no history to
+// explain them. It cuts the run short once an invariant, if one is named, has broken.
+func runLean(s Scenario, plan Plan, invariant string) (*Result, error) {
+	if s.served() { // a real process may never do the same again
+		return runPlan(s, plan, invariant, new(history), nil)
+	}
+	return runPlan(s, plan, invariant, nil, nil)
 }
 
-func runPlan(s Scenario, plan Plan, invariant string, look func(*sim.World, *Result) error) (*Result, error) {
+func runPlan(s Scenario, plan Plan, invariant string, h *history, look func(*sim.World, *Result) error) (*Result, error) {
 	if err := s.checkRuns(plan); err != nil {
 		return nil, err
 	}
 	r := &runner{judge: newJudge(s, plan), until: invariant}
+	r.history, r.result.history = h, h
+	s.World.Callers = s.World.Callers || h != nil
 	looked := false
 	err := sim.Run(s.config(plan.Seed), func(w *sim.World) error {
 		r.watch(w)

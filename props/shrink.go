@@ -19,7 +19,7 @@ func shrink(ctx context.Context, s Scenario, failed *Result, workers int) (*Resu
 	}
 	invariant, best, tried := failed.Violations[0].Invariant, failed, map[string]bool{}
 	key := func(plan Plan) string { return fmt.Sprint(plan.Seed, plan.Steps) }
-	try := func(plan Plan) (*Result, error) { return runUntil(s, plan, invariant) }
+	try := func(plan Plan) (*Result, error) { return runLean(s, plan, invariant) }
 search:
 	for {
 		var untried []Plan

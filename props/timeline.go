@@ -2,6 +2,7 @@ package props
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -17,16 +18,47 @@ type moment struct {
 	who    string
 	format string
 	args   []any
+	// calm marks a step of the plan before which nothing was amiss or under way.
+	calm bool
 }
 
-// Timeline returns what happened: the steps, what the operator did, and what
-// the database and the statuses made of it.
+func (m moment) text() string { return fmt.Sprintf(m.format, m.args...) }
+
+// Timeline returns what happened: the steps, what the operator did, and what the database
+// and the statuses made of it. If an invariant broke, the phases that went well before are folded.
 func (r *Result) Timeline() string {
 	var text strings.Builder
-	for _, m := range r.timeline {
-		fmt.Fprintf(&text, "%8s  %-9s %s\n", clock(m.at), m.who, fmt.Sprintf(m.format, m.args...))
+	line := func(m moment, suffix string) {
+		fmt.Fprintf(&text, "%8s  %-9s %s%s\n", clock(m.at), m.who, m.text(), suffix)
 	}
-	return text.String()
+	heading, rest := moment{who: byPlan, format: "create %s %s", args: []any{r.Plan.kind(), r.Plan.subject().GetName()}}, r.timeline
+	for {
+		n := slices.IndexFunc(rest, func(m moment) bool { return m.who == byPlan })
+		if n < 0 {
+			n = len(rest)
+		}
+		if n > 2 && n < len(rest) && rest[n].calm && r.wellUntil(rest[n].at) {
+			line(heading, fmt.Sprintf("  (went well; %d lines folded)", n))
+		} else {
+			if len(rest) < len(r.timeline) { // the first heading is only there to stand for its lines
+				line(heading, "")
+			}
+			for _, m := range rest[:n] {
+				line(m, "")
+			}
+		}
+		if n == len(rest) {
+			return text.String()
+		}
+		heading, rest = rest[n], rest[n+1:]
+	}
+}
+
+// wellUntil reports whether there is a finding, and neither it nor a call that did harm came before t.
+func (r *Result) wellUntil(t time.Duration) bool {
+	return len(r.Violations) > 0 && !slices.ContainsFunc(r.Violations, func(v Violation) bool {
+		return v.At <= t || v.blame.direct && v.blame.calls[0].at <= t
+	})
 }
 
 func clock(d time.Duration) string {
@@ -34,11 +66,18 @@ func clock(d time.Duration) string {
 	return fmt.Sprintf("%d:%02d:%02d", s/3600, s/60%60, s%60)
 }
 
+const byPlan = "plan"
+
 func (j *judge) tell(who, format string, args ...any) {
-	j.result.timeline = append(j.result.timeline, moment{j.world.Elapsed(), who, format, args})
+	m := moment{at: j.world.Elapsed(), who: who, format: format, args: args}
+	if j.history != nil && who != byOperator { // which has the operator's calls already
+		m.calm = who == byPlan && j.openRequest() == nil && len(j.disagreements()) == 0
+		j.history.log = append(j.history.log, &event{at: m.at, who: who, what: m.text()})
+	}
+	j.result.timeline = append(j.result.timeline, m)
 }
 
-func (j *judge) note(format string, args ...any) { j.tell("plan", format, args...) }
+func (j *judge) note(format string, args ...any) { j.tell(byPlan, format, args...) }
 
 // chronicle keeps the entries that a person would want to read.
 func (j *judge) chronicle(e sim.Entry) {
@@ -65,9 +104,9 @@ func (j *judge) chronicle(e sim.Entry) {
 		j.tell("fault", "%s evicts %s", e.Actor, e.Subject)
 	case !e.ByOperator():
 	case e.Verb == sim.VerbCreate, e.Verb == sim.VerbDelete:
-		j.tell("operator", "%s %s", e.Verb, e.Subject)
+		j.tell(byOperator, "%s %s", e.Verb, e.Subject)
 	case e.Verb == sim.VerbSQL, e.Verb == sim.VerbExec, e.Verb == sim.VerbError:
-		j.tell("operator", "%s on %s: %s", e.Verb, e.Subject, e.Detail)
+		j.tell(byOperator, "%s on %s: %s", e.Verb, e.Subject, e.Detail)
 	}
 }
 

@@ -2,14 +2,16 @@ package props
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
-	"text/tabwriter"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/driftsim/driftsim/model"
+	"github.com/driftsim/driftsim/sim"
 )
 
 // A view is what Kubernetes and the database said at one moment.
@@ -20,20 +22,37 @@ type view struct {
 	gone          bool
 	requests      []*model.OpsRequest
 	instances     []string
-	pods          []model.Pod
+	pods          map[string]*corev1.Pod
 	database      model.Database
-	reads         []model.Read
+	answers       []model.Answer // not in a lean run
 	disagreements []disagreement
 	warnings      []string // of the pods that are not ready
+
+	// A scene of the history has neither of these.
+	now   time.Time
+	reads []model.Read
 }
 
 func (j *judge) view() view {
-	v := view{
-		at: j.world.Elapsed(), kind: j.result.Plan.kind(), subject: j.subject, instances: j.instances(), gone: j.gone,
-		pods: j.world.Snapshot().Pods, database: j.database, disagreements: j.disagreements(),
+	v := j.scene(j.world.Elapsed())
+	if v.now = time.Now(); j.history != nil {
+		v.answers = j.answers()
 	}
 	if !j.anyStopped() && !j.terminating() {
 		v.reads = j.world.Read(j.subject.GetNamespace(), j.databaseName())
+	}
+	return v
+}
+
+func (j *judge) answers() []model.Answer {
+	return j.world.Show(j.subject.GetNamespace(), j.database.Name)
+}
+
+// scene returns the part of a view that the judge has at hand. It asks the world nothing.
+func (j *judge) scene(at time.Duration) view {
+	v := view{
+		at: at, kind: j.result.Plan.kind(), subject: j.subject, instances: j.instances(), gone: j.gone,
+		pods: maps.Clone(j.pods), database: j.database, disagreements: j.disagreements(),
 	}
 	for _, name := range v.instances {
 		if pod := j.pods[name]; pod != nil && !podReady(pod) && j.warnings[pod.UID] != "" {
@@ -53,49 +72,60 @@ func (v view) troubled() bool {
 
 const mark = "!"
 
-func (v view) String() string {
-	var text strings.Builder
-	fmt.Fprintf(&text, "  %s %s: %s\n", v.kind, v.subject.GetName(), v.status())
-	for _, r := range v.requests {
-		fmt.Fprintf(&text, "  request %s: %s\n", r.Name, requestStatus(r))
+func marker(marked bool) string {
+	if marked {
+		return mark
 	}
-	text.WriteString("\n")
+	return " "
+}
 
-	var table strings.Builder
-	columns := tabwriter.NewWriter(&table, 0, 0, 2, ' ', 0)
+// problem returns what is wrong with an instance, or "".
+func (v view) problem(instance string) string {
+	if i := slices.IndexFunc(v.disagreements, func(d disagreement) bool { return d.instance == instance }); i >= 0 {
+		return v.disagreements[i].what
+	}
+	return ""
+}
+
+func (v view) statusLines() []string {
+	lines := []string{fmt.Sprintf("  %s %s: %s", v.kind, v.subject.GetName(), v.status())}
+	for _, r := range v.requests {
+		lines = append(lines, fmt.Sprintf("  request %s: %s", r.Name, requestStatus(r)))
+	}
+	return lines
+}
+
+func (v view) warningLines() (lines []string) {
+	for _, warning := range v.warnings {
+		lines = append(lines, mark+" last warning of "+warning)
+	}
+	return lines
+}
+
+func (v view) readLines() (lines []string) {
+	for _, read := range v.reads {
+		lines = append(lines, fmt.Sprintf("%s read %s: %s", marker(!read.OK()), read.Table, strings.TrimSpace(outcome(read))))
+	}
+	return lines
+}
+
+// sideBySide is the short form, with a line for each instance, for a run that has no finding.
+func (v view) sideBySide() string {
 	beside := func(cell string) string {
 		if v.database.Engine == "" {
 			return ""
 		}
 		return "| " + cell
 	}
-	fmt.Fprintf(columns, "  \tKubernetes\t%s\t\n", beside(v.database.Engine))
+	rows := [][]string{{"  ", "Kubernetes", beside(v.database.Engine), ""}}
 	for _, name := range v.instances {
-		marker, why := " ", ""
-		if i := slices.IndexFunc(v.disagreements, func(d disagreement) bool { return d.instance == name }); i >= 0 {
-			marker, why = mark, "<- "+v.disagreements[i].what
+		why := v.problem(name)
+		if why != "" {
+			why = "<- " + why
 		}
-		fmt.Fprintf(columns, "%s %s\t%s\t%s\t%s\n", marker, name, v.podCell(name), beside(memberCell(v.database.Member(name))), why)
+		rows = append(rows, []string{marker(why != "") + " " + name, podCell(v.pods[name]), beside(memberCell(v.database.Member(name))), why})
 	}
-	_ = columns.Flush() // into memory
-	for line := range strings.Lines(table.String()) {
-		text.WriteString(strings.TrimRight(line, " \n") + "\n")
-	}
-
-	if len(v.warnings)+len(v.reads) > 0 {
-		text.WriteString("\n")
-	}
-	for _, warning := range v.warnings {
-		fmt.Fprintf(&text, "%s last warning of %s\n", mark, warning)
-	}
-	for _, read := range v.reads {
-		marker := " "
-		if !read.OK() {
-			marker = mark
-		}
-		fmt.Fprintf(&text, "%s read %s: %s\n", marker, read.Table, strings.TrimSpace(outcome(read)))
-	}
-	return text.String()
+	return paragraphs(v.statusLines(), align(rows, "  "), append(v.warningLines(), v.readLines()...))
 }
 
 func (v view) status() string {
@@ -108,13 +138,12 @@ func (v view) status() string {
 	return summarize(v.subject)
 }
 
-func (v view) podCell(name string) string {
-	for _, pod := range v.pods {
-		if pod.Name == name && pod.Namespace == v.subject.GetNamespace() {
-			return strings.TrimSpace(fmt.Sprintf("%d/%d %s %s", pod.Ready, pod.Containers, pod.Status, pod.Role))
-		}
+func podCell(pod *corev1.Pod) string {
+	if pod == nil {
+		return "no pod"
 	}
-	return "no pod"
+	row := sim.PodRow(pod)
+	return strings.TrimSpace(fmt.Sprintf("%d/%d %s %s", row.Ready, row.Containers, row.Status, row.Role))
 }
 
 func memberCell(m model.Member) string {

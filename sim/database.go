@@ -103,6 +103,18 @@ func (w *World) Read(namespace, name string) (reads []model.Read) {
 	return reads
 }
 
+// Show returns what a person at the database's own client would see of its
+// members. It is empty unless the model is an [engines.Console], and changes nothing.
+func (w *World) Show(namespace, name string) (answers []model.Answer) {
+	w.loop.Do(user, func() {
+		simulation, _ := w.find(namespace, name)
+		if console, ok := simulation.(engines.Console); ok {
+			answers = console.Show(namespace, name)
+		}
+	})
+	return answers
+}
+
 func (w *World) find(namespace, name string) (engines.Simulation, model.Database) {
 	for _, simulation := range w.kubelet.Simulations {
 		for _, d := range simulation.Databases() {

@@ -54,6 +54,8 @@ type Config struct {
 	// holds a mutex across one. Nothing else then happens between two calls, so fewer
 	// races are found, and goroutines that wake at one instant call in any order.
 	NoParking bool
+	// Callers fills in [Entry.Callers], at the cost of a stack trace for each write.
+	Callers bool
 	// Engines are the databases that pods may turn out to run.
 	Engines []engines.Model
 

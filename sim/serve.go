@@ -125,12 +125,12 @@ func (s *Server) While(f func()) {
 
 func (s *Server) hold(done <-chan struct{}) {
 	for w := s.world; ; {
-		before, writes := w.loop.LastChange(), s.writes.Load()
+		before, writes := w.loop.Changes(), s.writes.Load()
 		if !s.answerUnless(done) {
 			return
 		}
 		// The first read of Endpoints changes something too.
-		if w.loop.LastChange() != before && s.writes.Load() != writes {
+		if w.loop.Changes() != before && s.writes.Load() != writes {
 			w.wait(loop.Wait{Limit: settleLimit, Quiet: quiet})
 		}
 	}

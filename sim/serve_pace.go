@@ -127,11 +127,11 @@ func (w *World) Linger(limit time.Duration, done func() bool) bool {
 		return met
 	}
 	for s, end := w.server, w.server.after(limit); ; {
-		before := w.loop.LastChange()
+		before := w.loop.Changes()
 		if !s.answerUnless(end) {
 			return false
 		}
-		if w.Advance(0); w.loop.LastChange() != before && done() {
+		if w.Advance(0); w.loop.Changes() != before && done() {
 			return true
 		}
 	}
@@ -142,6 +142,6 @@ func (w *World) stirs() bool {
 	if w.server == nil || w.server.quiet == 0 || w.operator.held > 0 {
 		return false
 	}
-	before := w.loop.LastChange()
-	return w.Linger(restQuiets*w.server.quiet, func() bool { return w.loop.LastChange() != before })
+	before := w.loop.Changes()
+	return w.Linger(restQuiets*w.server.quiet, func() bool { return w.loop.Changes() != before })
 }

@@ -34,6 +34,9 @@ func (w *World) Snapshot() (s model.Snapshot) {
 	return s
 }
 
+// PodRow returns what kubectl get pods says of a pod.
+func PodRow(pod *corev1.Pod) model.Pod { return kubelet.Row(pod) }
+
 func (w *World) volume(claim *corev1.PersistentVolumeClaim) model.Volume {
 	v := model.Volume{Namespace: claim.Namespace, Claim: claim.Name, Status: string(claim.Status.Phase)}
 	if claim.DeletionTimestamp != nil {

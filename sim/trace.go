@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"runtime"
 	"strings"
 	"time"
 
@@ -28,6 +29,9 @@ type Entry struct {
 	Old, New client.Object
 	// Stack is where a reconcile panicked.
 	Stack string
+	// Callers are the operator's own frames in the write, statement or command that
+	// did it, innermost first. They need [Config.Callers], and are no part of the digest.
+	Callers []runtime.Frame
 }
 
 // The verbs of an [Entry].

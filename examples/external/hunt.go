@@ -57,11 +57,16 @@ func (h hunter) hunt(out io.Writer, s props.Scenario) (int, error) {
 // save prints a finding, saves its plan, and tells how to replay that.
 func (h hunter) save(out io.Writer, s props.Scenario, finding *props.Finding) error {
 	fmt.Fprintf(out, "\n%v\n", finding)
-	path, err := cli.Save(finding.Plan, h.dir)
-	if err != nil {
+	err := cli.Save(finding, h.dir, func(path string) string { return h.replay(s, path) })
+	if finding.Path == "" {
 		fmt.Fprintf(out, "The plan could not be saved. It is:\n\n%v", finding.Plan)
-		return err
+	} else {
+		fmt.Fprint(out, cli.Closing(finding.Page, h.replay(s, finding.Path)))
 	}
+	return err
+}
+
+func (h hunter) replay(s props.Scenario, path string) string {
 	command := []string{"go", "run", "./examples/external", "-replay", path}
 	h.flags.Visit(func(f *flag.Flag) {
 		if slices.Contains([]string{"crds", "resource", "quiet", "patience"}, f.Name) {
@@ -71,6 +76,5 @@ func (h hunter) save(out io.Writer, s props.Scenario, finding *props.Finding) er
 	for _, text := range s.Known {
 		command = append(command, "-known", text)
 	}
-	fmt.Fprintf(out, "Replay it with:\n  %s\n", shellescape.QuoteCommand(slices.Concat(command, []string{"--"}, h.flags.Args())))
-	return nil
+	return shellescape.QuoteCommand(slices.Concat(command, []string{"--"}, h.flags.Args()))
 }

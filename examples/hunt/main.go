@@ -107,7 +107,7 @@ func search(flaw flaws.Flaw, paths []string, steps int, c props.Campaign, stderr
 	context.AfterFunc(ctx, stop) // a second Ctrl-C kills
 	meter := newProgress(stderr, c)
 	defer meter.clear()
-	c.Progress = meter.update
+	c.Progress, c.Replay = meter.update, cli.Replay(flaw)
 	summary, err := props.Hunt(ctx, scenario, c)
 	return outcome{Summary: summary, flaw: flaw, wall: time.Since(meter.began), sharded: c.Shards > 0 && err == nil}, err
 }

@@ -53,7 +53,7 @@ func (o outcome) writeText(out io.Writer) {
 		if f.Path == "" {
 			fmt.Fprintf(out, "The plan could not be saved. It is:\n\n%v", f.Plan)
 		} else {
-			fmt.Fprint(out, cli.Replay(o.flaw, f.Path))
+			fmt.Fprint(out, cli.Closing(f.Page, cli.Replay(o.flaw)(f.Path)))
 		}
 	}
 	if o.Passed() {

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/driftsim/driftsim/examples/internal/cli"
 	"github.com/driftsim/driftsim/examples/internal/flaws"
 	"github.com/driftsim/driftsim/props"
 )
@@ -33,7 +34,7 @@ func parseShard(arg string) (shard, shards int, err error) {
 	return shard, shards, nil
 }
 
-// merge adds up the shards in the files, and saves their plans in dir.
+// merge adds up the shards in the files, and saves their plans and pages in dir.
 func merge(paths []string, dir string) (o outcome, err error) {
 	if len(paths) == 0 {
 		return o, errors.New("-merge needs the files that the shards wrote, or - for standard input")
@@ -60,11 +61,18 @@ func merge(paths []string, dir string) (o outcome, err error) {
 		return o, err
 	}
 	for _, f := range slices.Concat(o.Findings, o.Inconclusive) {
-		if f.Path, err = f.Plan.Save(dir); err != nil {
-			break
+		if len(f.Violations) > 0 { // a shard sends no history, and the page needs one
+			again, err := props.Run(o.flaw.Scenario(f.Plan.Cluster), f.Plan)
+			if err != nil {
+				return o, err
+			}
+			f.Result = again
+		}
+		if err := f.Save(dir, cli.Replay(o.flaw)); err != nil {
+			return o, err
 		}
 	}
-	return o, err
+	return o, nil
 }
 
 // readShards passes over the lines of progress, which a pod's log has as well.

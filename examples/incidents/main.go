@@ -109,9 +109,10 @@ func (a attempt) tell(out io.Writer, flaw flaws.Flaw) error {
 		return nil
 	}
 	fmt.Fprintf(out, "Found in run %d and shrunk, in %v.\n\n%v\n", a.Runs, a.took.Round(time.Millisecond), a.Finding)
-	path, err := cli.Save(a.Finding.Plan, "")
+	replay := cli.Replay(flaw)
+	err := cli.Save(a.Finding, "", replay)
 	if err == nil {
-		fmt.Fprintf(out, "%s\n-- The sound operator, on the same plan:\n\n%v\n", cli.Replay(flaw, path), a.sound)
+		fmt.Fprintf(out, "%s\n-- The sound operator, on the same plan:\n\n%v\n", cli.Closing(a.Finding.Page, replay(a.Finding.Path)), a.sound)
 	}
 	return err
 }

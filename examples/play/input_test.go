@@ -129,7 +129,7 @@ func TestAThousandPodsAreAllowed(t *testing.T) {
 
 func TestReplayCommandKeepsAPathWhole(t *testing.T) {
 	for path, want := range map[string]string{"a b/it's \"$(echo c)\" `d`;\n*.yaml": "", "-seed=2/a.yaml": "./"} {
-		_, command, _ := strings.Cut(cli.Replay(flaws.Flaw{}, path), "./examples/play")
+		_, command, _ := strings.Cut(cli.Replay(flaws.Flaw{})(path), "./examples/play")
 		if got, err := exec.Command("sh", "-c", "printf '<%s>'"+command).Output(); err != nil || string(got) != "<"+want+path+">" {
 			t.Errorf("%s: got %s and %v", command, got, err)
 		}

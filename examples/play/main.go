@@ -4,13 +4,15 @@ package main
 import (
 	"errors"
 	"flag"
+	"fmt"
 	"io"
+	"path/filepath"
 
 	"github.com/driftsim/driftsim/examples/internal/cli"
 	"github.com/driftsim/driftsim/props"
 )
 
-const usage = `usage: play [-flaw NAME] [-seed S] [-together] [-serve] FILE...
+const usage = `usage: play [-flaw NAME] [-seed S] [-together] [-html FILE] [-serve] FILE...
 
 Play creates the Cluster in the files, loads data, applies their OpsRequests, and
 prints what happened and what Kubernetes and the database then say. Given a saved
@@ -18,6 +20,9 @@ plan, it replays that. It exits 0 if every invariant held, 1 if one broke, 2 on
 bad input, and 3 if the run is inconclusive.
 
 A FILE may be a folder, or - for standard input.
+
+After a finding, the phases that went well are folded. With -html it also writes
+the whole run as one page, with a lane for each instance.
 
 With -serve it stops at the first finding, or else at the end, and serves the
 cluster to kubectl on loopback until it is interrupted.
@@ -30,11 +35,15 @@ func play(flags *flag.FlagSet) func(io.Writer) (int, error) {
 	flaw := cli.FlawFlag(flags)
 	seed := flags.Uint64("seed", 1, "decides every order and delay; a saved plan has its own")
 	together := flags.Bool("together", false, "apply the requests all at once, not each when the last has ended")
+	page := flags.String("html", "", "write the run as a page to this `file`")
 	serve := flags.Bool("serve", false, "hold the cluster for kubectl at its finding or its end")
 
 	return func(out io.Writer) (int, error) {
 		if flags.NArg() == 0 {
 			return 0, errors.New("name a file with a Cluster, or a saved plan; -h says more")
+		}
+		if ext := filepath.Ext(*page); *page != "" && ext != ".html" && ext != ".htm" { // a slip must not overwrite a manifest
+			return 0, fmt.Errorf("-html %s: name a file that ends in .html", *page)
 		}
 		in, err := cli.Load(flags.Args())
 		if err != nil {
@@ -60,8 +69,30 @@ func play(flags *flag.FlagSet) func(io.Writer) (int, error) {
 		if err != nil {
 			return 0, err
 		}
+		if *page != "" {
+			if err := result.WriteHTML(*page, replay(flags, flaw.Name)); err != nil {
+				return 0, fmt.Errorf("-html %s: %w", *page, err)
+			}
+		}
+		if *page != "" || !result.Passed() {
+			fmt.Fprint(out, "\n", cli.Closing(*page, replay(flags, flaw.Name)))
+		}
 		return cli.Code(result), nil
 	}
+}
+
+// replay returns this command, with only the flags that decide the run.
+func replay(flags *flag.FlagSet, flaw string) string {
+	var args []string
+	if flaw != "" {
+		args = []string{"-flaw", flaw}
+	}
+	flags.Visit(func(f *flag.Flag) {
+		if f.Name == "seed" || f.Name == "together" {
+			args = append(args, "-"+f.Name+"="+f.Value.String())
+		}
+	})
+	return cli.Play(append(args, flags.Args()...)...)
 }
 
 func runAndPrint(out io.Writer, s props.Scenario, plan props.Plan) (*props.Result, error) {

@@ -65,24 +65,30 @@ func FlawFlag(flags *flag.FlagSet) *flaws.Flaw {
 	return flaw
 }
 
-// Save writes a plan into dir, or into a new temporary directory if that is empty.
-func Save(plan props.Plan, dir string) (path string, err error) {
+// Save writes a finding's plan and page into dir, or into a new temporary directory if that is empty.
+func Save(finding *props.Finding, dir string, replay func(path string) string) (err error) {
 	if dir == "" {
 		if dir, err = os.MkdirTemp("", "driftsim-"); err != nil {
-			return "", err
+			return err
 		}
 	}
-	return plan.Save(dir)
+	return finding.Save(dir, replay)
 }
 
-// Replay tells how to replay a saved plan.
-func Replay(flaw flaws.Flaw, path string) string {
-	command := []string{"go", "run", "./examples/play"}
-	if flaw.Name != "" {
-		command = append(command, "-flaw", flaw.Name)
+// Replay returns a function that gives the command with which play replays a saved plan.
+func Replay(flaw flaws.Flaw) func(path string) string {
+	return func(path string) string {
+		if strings.HasPrefix(path, "-") { // or it would be a flag
+			path = "./" + path
+		}
+		if flaw.Name == "" {
+			return Play(path)
+		}
+		return Play("-flaw", flaw.Name, path)
 	}
-	if strings.HasPrefix(path, "-") { // or it would be a flag
-		path = "./" + path
-	}
-	return "Replay it with:\n  " + shellescape.QuoteCommand(append(command, path)) + "\n"
+}
+
+// Play returns the command that runs play with these arguments.
+func Play(args ...string) string {
+	return shellescape.QuoteCommand(append([]string{"go", "run", "./examples/play"}, args...))
 }

@@ -12,6 +12,14 @@ func Print(out io.Writer, result *props.Result) {
 	fmt.Fprintf(out, "%s\n%v", result.Timeline(), result)
 }
 
+// Closing tells where a finding's page is, if it has one, and how to replay it.
+func Closing(page, replay string) (text string) {
+	if page != "" {
+		text = "See it over time in " + page + "\n"
+	}
+	return text + "Replay it with:\n  " + replay + "\n"
+}
+
 // Code returns the exit code for one run.
 func Code(result *props.Result) int {
 	switch {

@@ -40,6 +40,9 @@ func (o *Operator) Call(ctx context.Context, key string, write bool, serve func(
 	if err := o.ctx.Err(); err != nil {
 		return err // a dead process makes no calls, whatever context it uses
 	}
+	if write && o.Callers {
+		serve = o.withCallers(serve)
+	}
 	who := callerOf(ctx)
 	return o.enter(ctx, who.actor, key+" "+who.tiebreak, func(reply func(error)) {
 		switch {

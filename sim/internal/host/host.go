@@ -49,6 +49,7 @@ type World struct {
 	// These are documented in sim.Config.
 	Namespace    string
 	NoParking    bool
+	Callers      bool
 	RequestTypes []RequestType
 }
 

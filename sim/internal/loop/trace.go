@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"hash"
 	"hash/fnv"
+	"runtime"
 	"time"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -18,6 +19,7 @@ type Entry struct {
 	Detail   string
 	Old, New client.Object
 	Stack    string
+	Callers  []runtime.Frame
 }
 
 // VerbFault is the verb of a fault that begins, strikes or heals.
@@ -29,6 +31,15 @@ type trace struct {
 	observers []func(Entry)
 	unseen    []Entry
 	changed   bool
+	changes   int
+	callers   []runtime.Frame
+}
+
+// From runs f, and gives each entry that it records these callers.
+func (l *Loop) From(callers []runtime.Frame, f func()) {
+	l.callers = callers
+	f()
+	l.callers = nil
 }
 
 // Record adds e to the trace, by default as the doing of the actor whose event
@@ -36,10 +47,13 @@ type trace struct {
 func (l *Loop) Record(e Entry) { l.record(e) }
 
 // RecordChange is Record for a change of state, which does.
-func (l *Loop) RecordChange(e Entry) { l.lastChange = l.record(e) }
+func (l *Loop) RecordChange(e Entry) { l.lastChange, l.changes = l.record(e), l.changes+1 }
+
+// Changes counts the calls of RecordChange.
+func (l *Loop) Changes() int { return l.changes }
 
 func (l *Loop) record(e Entry) Entry {
-	e.At = l.Now()
+	e.At, e.Callers = l.Now(), l.callers
 	if e.Actor == "" && l.current != nil {
 		e.Actor = l.current.name
 	}

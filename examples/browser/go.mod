@@ -1,0 +1,3 @@
+module github.com/driftsim/driftsim/examples/browser
+
+go 1.26

@@ -1,0 +1,164 @@
+package props
+
+import (
+	"cmp"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+	"time"
+)
+
+// An axis has a moment for each second in which something happened.
+type axis struct {
+	times []time.Duration
+	views []view
+	// edges are where each moment starts and the last one ends, in percent of the width.
+	edges []float64
+}
+
+func (r *Result) axis() (a axis) {
+	scenes := r.history.scenes
+	seconds := map[time.Duration]bool{r.end.at.Truncate(time.Second): true}
+	for _, v := range scenes {
+		seconds[v.at.Truncate(time.Second)] = true
+	}
+	for _, e := range r.history.log {
+		seconds[e.at.Truncate(time.Second)] = true
+	}
+	a.times, a.edges = slices.Sorted(maps.Keys(seconds)), []float64{0}
+	for i, t := range a.times {
+		for len(scenes) > 1 && scenes[1].at < t+time.Second {
+			scenes = scenes[1:]
+		}
+		// A run is seconds of work between hours of rest, so a moment's width is the logarithm of its length.
+		width := 3.0
+		if i+1 < len(a.times) {
+			width = 1 + math.Log2((a.times[i+1] - t).Seconds())
+		}
+		a.views, a.edges = append(a.views, scenes[0]), append(a.edges, a.edges[i]+width)
+	}
+	for i, edge := range a.edges {
+		a.edges[i] = math.Round(1e5*edge/a.edges[len(a.times)]) / 1e3
+	}
+	return a
+}
+
+func (a axis) moment(t time.Duration) int {
+	i, _ := slices.BinarySearch(a.times, t.Truncate(time.Second))
+	return i
+}
+
+// A state is what a bar of the chart says, and its class in the page. The zero state has no bar.
+type state struct{ Text, Class string }
+
+// A bar is a state from one moment until before another.
+type bar struct {
+	state
+	Left, Width float64
+	From, until int
+}
+
+func (a axis) bar(s state, from, until int) bar {
+	return bar{s, a.edges[from], math.Round(1e3*(a.edges[until]-a.edges[from])) / 1e3, from, until}
+}
+
+// bars returns one for each stretch of moments that have the same state.
+func (a axis) bars(of func(view) state) (bars []bar) {
+	from, was := 0, state{}
+	for i := 0; i <= len(a.views); i++ {
+		var now state
+		if i < len(a.views) {
+			now = of(a.views[i])
+		}
+		if now != was {
+			if was != (state{}) {
+				bars = append(bars, a.bar(was, from, i))
+			}
+			from, was = i, now
+		}
+	}
+	return bars
+}
+
+type chart struct {
+	Ticks, Steps, Faults, Flags []bar
+	Lanes                       []lane
+}
+
+type lane struct {
+	Name                           string
+	Kubernetes, Database, Troubles []bar
+	Wrong                          bool
+}
+
+func (r *Result) chart(a axis) (c chart) {
+	for i, t := range a.times {
+		if n := len(c.Ticks); n == 0 || a.edges[i]-c.Ticks[n-1].Left > 6 && a.edges[i] < 96 {
+			c.Ticks = append(c.Ticks, a.bar(state{Text: clock(t)}, i, i+1))
+		}
+	}
+	// A mark's text has the room until the next, and those of one moment are joined.
+	add := func(marks *[]bar, at time.Duration, text, class string) {
+		i, n := a.moment(at), len(*marks)
+		if n > 0 && (*marks)[n-1].From == i {
+			(*marks)[n-1].Text += "; " + text
+			return
+		}
+		if n > 0 {
+			(*marks)[n-1] = a.bar((*marks)[n-1].state, (*marks)[n-1].From, i)
+		}
+		*marks = append(*marks, a.bar(state{text, class}, i, len(a.times)))
+	}
+	for _, e := range r.history.log {
+		switch {
+		case e.who == byPlan && e.what != "load data":
+			add(&c.Steps, e.at, e.what, "step")
+		case e.who == "fault":
+			add(&c.Faults, e.at, e.what, "fault")
+		}
+	}
+	for _, v := range r.Violations {
+		add(&c.Flags, v.At, v.Invariant, "breach")
+	}
+
+	names := map[string]bool{}
+	for _, v := range a.views {
+		for _, name := range v.instances {
+			names[name] = true
+		}
+	}
+	for _, name := range slices.SortedFunc(maps.Keys(names), byOrdinal) {
+		c.Lanes = append(c.Lanes, r.instanceLane(a, name))
+	}
+	if len(c.Lanes) > 8 { // or they could be out of sight
+		wrong := slices.DeleteFunc(slices.Clone(c.Lanes), func(l lane) bool { return !l.Wrong })
+		c.Lanes = append(wrong, slices.DeleteFunc(c.Lanes, func(l lane) bool { return l.Wrong })...)
+	}
+	c.Lanes = slices.Insert(c.Lanes, 0, r.subjectLane(a))
+	return c
+}
+
+func byOrdinal(a, b string) int {
+	const digits = "0123456789"
+	return cmp.Or(cmp.Compare(strings.TrimRight(a, digits), strings.TrimRight(b, digits)), cmp.Compare(len(a), len(b)), cmp.Compare(a, b))
+}
+
+// highlight marks the stretch of trouble in which a breach about the lane fell, and more faintly where else the views differ.
+func (r *Result) highlight(a axis, l *lane, about func(Violation) bool, troubled, differs func(view) bool) {
+	stretches := func(class string, holds func(view) bool) []bar {
+		return a.bars(func(v view) state {
+			if holds(v) {
+				return state{Class: class}
+			}
+			return state{}
+		})
+	}
+	wrong := slices.DeleteFunc(stretches("wrong", troubled), func(b bar) bool {
+		return !slices.ContainsFunc(r.Violations, func(v Violation) bool { return about(v) && b.From <= a.moment(v.At) && a.moment(v.At) < b.until })
+	})
+	passing := slices.DeleteFunc(stretches("differs", differs), func(b bar) bool {
+		return slices.ContainsFunc(wrong, func(w bar) bool { return w.From <= b.From && b.until <= w.until })
+	})
+	l.Troubles, l.Wrong = append(passing, wrong...), len(wrong) > 0
+}

@@ -1,0 +1,29 @@
+package host
+
+import (
+	"runtime"
+	"slices"
+	"strings"
+)
+
+// libraries begin the names of the functions that stand between an operator's code and the world, or above it.
+var libraries = []string{
+	"github.com/driftsim/driftsim/sim.", "github.com/driftsim/driftsim/sim/", "github.com/driftsim/driftsim/props.",
+	"sigs.k8s.io/controller-runtime/", "k8s.io/client-go/", "k8s.io/apimachinery/", "golang.org/x/",
+	"context.", "database/sql.", "internal/synctest.", "iter.", "maps.", "net/http.", "reflect.", "runtime.", "slices.", "sync.", "testing.", "testing/", "time.",
+}
+
+// withCallers returns serve, made to mark what it records with the operator's own frames on this goroutine.
+func (o *Operator) withCallers(serve func(reply func(error))) func(reply func(error)) {
+	var own []runtime.Frame
+	pcs := make([]uintptr, 128)
+	frames := runtime.CallersFrames(pcs[:runtime.Callers(1, pcs)])
+	for more := true; more; {
+		var frame runtime.Frame
+		frame, more = frames.Next()
+		if !slices.ContainsFunc(libraries, func(prefix string) bool { return strings.HasPrefix(frame.Function, prefix) }) {
+			own = append(own, frame)
+		}
+	}
+	return func(reply func(error)) { o.Loop.From(own, func() { serve(reply) }) }
+}
