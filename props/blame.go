@@ -1,6 +1,7 @@
 package props
 
 import (
+	"cmp"
 	"fmt"
 	"path"
 	"regexp"
@@ -46,8 +47,8 @@ func (j *judge) blame(invariant, message string) blame {
 	if wrote := h.last(func(call *event) bool { return call.status }); invariant == truthfulStatus && wrote != nil {
 		return blame{lead: omission + ". The status stands as it was last written", calls: []*event{wrote}}
 	}
-	if calls := h.lastActsOn(message); calls != nil {
-		return blame{lead: omission + ". The operator's last act on what it names", calls: calls}
+	if names, calls := h.lastActsOn(message); names != nil {
+		return blame{lead: omission + ". What the operator last did to " + strings.Join(names, " and "), calls: calls}
 	}
 	if call := h.last(func(*event) bool { return true }); call != nil {
 		return blame{lead: omission + ". The operator's last act of all", calls: []*event{call}}
@@ -58,7 +59,7 @@ func (j *judge) blame(invariant, message string) blame {
 // last returns the latest call that matches, or nil.
 func (h *history) last(match func(*event) bool) *event {
 	for _, e := range slices.Backward(h.log) {
-		if e.object != "" && match(e) {
+		if (e.object != "" || e.sent) && match(e) {
 			return e
 		}
 	}
@@ -72,32 +73,33 @@ func mentions(text, name string) bool {
 	return strings.Contains(text, name) && slices.Contains(word.FindAllString(text, -1), name)
 }
 
-// lastActsOn returns the last call on each of the first two objects that a message names.
+// lastActsOn returns the first two objects in a message that the operator has touched, and
+// its last write to each. For a pod it adds any later statement or command on it or about it.
 // A name is a pod's unless the word before it says otherwise, as in "budget db" or "claim data-db-0".
-func (h *history) lastActsOn(message string) (calls []*event) {
+func (h *history) lastActsOn(message string) (names []string, calls []*event) {
 	kinds := map[string]string{"budget": "PodDisruptionBudget", "claim": "PersistentVolumeClaim", "request": "OpsRequest", "Service": "Service"}
 	words := word.FindAllString(message, -1)
 	for i, name := range words {
-		kind := kinds[words[max(i-1, 0)]]
-		call := h.last(func(call *event) bool {
-			if kind != "" {
-				return call.object == kind+"/"+name
-			}
-			// A statement may run on one pod and be about another.
-			return call.object == "Pod/"+name || strings.HasPrefix(call.object, "Pod/") && h.isInstance(name) && mentions(call.what, name)
-		})
-		if call != nil && len(calls) < 2 && !slices.Contains(calls, call) {
-			calls = append(calls, call)
+		kind := cmp.Or(kinds[words[max(i-1, 0)]], "Pod")
+		if len(names) == 2 || slices.Contains(names, name) || kind == "Pod" && !h.isInstance(name) {
+			continue
+		}
+		written := func(call *event) bool { return call.object == kind+"/"+name }
+		told := func(call *event) bool { return kind == "Pod" && call.sent && mentions(call.what, name) }
+		if last := h.last(func(call *event) bool { return written(call) || told(call) }); last != nil {
+			names, calls = append(names, name), append(calls, last, h.last(written))
 		}
 	}
-	return calls
+	// In order of time, and each once.
+	return names, slices.DeleteFunc(slices.Clone(h.log), func(e *event) bool { return !slices.Contains(calls, e) })
 }
 
 func (h *history) isInstance(name string) bool {
 	return slices.ContainsFunc(h.scenes, func(v view) bool { return v.pods[name] != nil })
 }
 
-func (b blame) String() string {
+// describe leaves out the stacks of the calls that have been told, and adds its own to those.
+func (b blame) describe(told map[*event]bool) string {
 	switch {
 	case b.lead == "":
 		return ""
@@ -107,6 +109,10 @@ func (b blame) String() string {
 	lines := []string{"  " + b.lead + ":"}
 	for _, call := range b.calls {
 		lines = append(lines, "    "+clock(call.at)+"  "+call.what)
+		if told[call] {
+			continue
+		}
+		told[call] = true
 		for _, frame := range call.stack() {
 			lines = append(lines, "      "+frame)
 		}
@@ -117,12 +123,17 @@ func (b blame) String() string {
 // stack returns where the operator made a call, innermost first. Of several
 // frames in a row in one file, which is how wrappers look, it keeps the first and the last.
 func (e *event) stack() []string {
-	const most = 6
+	const most = 4
+	// Of a closure and the function around it on one line, the function stays.
+	frames := slices.Clone(e.callers)
+	slices.Reverse(frames)
+	frames = slices.CompactFunc(frames, func(a, b runtime.Frame) bool { return a.File == b.File && a.Line == b.Line })
+	slices.Reverse(frames)
 	var rows [][]string
-	for i, frame := range e.callers {
-		within := i > 0 && i < len(e.callers)-1 && e.callers[i-1].File == frame.File && e.callers[i+1].File == frame.File
-		if !within && len(rows) < most {
-			rows = append(rows, []string{"at " + place(frame), path.Base(frame.Function)})
+	for i, frame := range frames {
+		within := i > 0 && i < len(frames)-1 && frames[i-1].File == frame.File && frames[i+1].File == frame.File
+		if _, function, _ := strings.Cut(path.Base(frame.Function), "."); !within && len(rows) < most {
+			rows = append(rows, []string{"at " + place(frame), function})
 		}
 	}
 	return align(rows, "  ")

@@ -89,14 +89,17 @@ func TestCheckSavesAFindingAndReplaysItFirst(t *testing.T) {
 	if !r.failed || len(saved) != 1 {
 		t.Fatalf("saved %v:\n%s", saved, r.output)
 	}
-	contains(t, r.output, "membership broke", "  1. ", "Kubernetes", "| StarRocks", "\n! db-", "alive: false", saved[0], `-run '^TestMine$/^a case$'`)
+	contains(t, r.output, "membership broke", "  1. ", "$ kubectl get pods", "> SHOW FRONTENDS;", "\n! db-", "      at reconcile/", saved[0], `-run '^TestMine$/^a case$'`)
+
+	page, _ := os.ReadFile(strings.TrimSuffix(saved[0], ".plan.yaml") + ".html")
+	contains(t, string(page), `id="chart"`, "go test -C")
 
 	// It works from testdata itself too.
 	if err := os.Rename(saved[0], "testdata/mine.plan.yaml"); err != nil {
 		t.Fatal(err)
 	}
 	r, worlds := check(t, scenario(forgets))
-	contains(t, fmt.Sprint(worlds, " ", r.output), "1 the saved plan testdata/mine.plan.yaml fails", "membership broke")
+	contains(t, fmt.Sprint(worlds, " ", r.output), "1 the saved plan testdata/mine.plan.yaml fails", "membership broke", "testdata/mine.html")
 	if r, worlds := check(t, scenario(nil), "checks=5"); r.failed || worlds != 1+ofFive() {
 		t.Fatalf("once mended, %d worlds and %q", worlds, r.output)
 	}

@@ -34,7 +34,7 @@ func (v view) inFull(violations []Violation) string {
 	if v.database.Engine != "" {
 		parts = append(parts, append([]string{v.database.Engine + " says:"}, c.sql()...))
 	}
-	return paragraphs(append(parts, v.readLines(), c.problems())...)
+	return paragraphs(append(parts, c.verdict())...)
 }
 
 func (c console) isMarked(instance string) bool {
@@ -44,10 +44,11 @@ func (c console) isMarked(instance string) bool {
 // mislabelled reports whether a pod's role label is not its role.
 func (v view) mislabelled(instance string) bool {
 	pod := v.pods[instance]
-	return pod != nil && pod.Labels[model.LabelRole] != "" && pod.Labels[model.LabelRole] != v.database.Member(instance).Role
+	return pod != nil && pod.Labels[model.LabelRole] != "" && pod.Labels[model.LabelRole] != v.database.Member(instance).Role && v.database.Engine != ""
 }
 
-func (c console) problems() (lines []string) {
+// verdict returns what is wrong in the two views, and what a client would read.
+func (c console) verdict() (lines []string) {
 	for _, name := range c.instances {
 		if what := c.problem(name); what != "" {
 			lines = append(lines, mark+" "+name+" "+what)
@@ -56,7 +57,7 @@ func (c console) problems() (lines []string) {
 			lines = append(lines, fmt.Sprintf("%s %s is labelled %s, which is not its role", mark, name, c.pods[name].Labels[model.LabelRole]))
 		}
 	}
-	return lines
+	return slices.Concat(lines, c.warningLines(), c.readLines())
 }
 
 func (c console) kubernetes() []string {
@@ -89,7 +90,7 @@ func (c console) kubernetes() []string {
 	if table.Rows == nil {
 		return append(lines, "  No resources found in "+cmp.Or(c.subject.GetNamespace(), "default")+" namespace.")
 	}
-	return slices.Concat(lines, c.table(table, false), c.warningLines())
+	return append(lines, c.table(table, false)...)
 }
 
 func (c console) sql() (lines []string) {

@@ -64,12 +64,16 @@ func confirm(ctx context.Context, s Scenario, failed *Result, workers int) (*Fin
 	}
 	finding := &Finding{Result: shrunk, Replays: 3}
 	for range finding.Replays {
-		again, err := Run(s, shrunk.Plan)
+		replay := func(s Scenario, plan Plan) (*Result, error) { return runLean(s, plan, "") }
+		if finding.history == nil { // the shrinker's own replay passed, so there is nothing to explain it with yet
+			replay = Run
+		}
+		again, err := replay(s, shrunk.Plan)
 		if err != nil {
 			return nil, err
 		}
 		if slices.Contains(again.Invariants(), failed.Violations[0].Invariant) {
-			if finding.Recurred++; finding.history == nil { // the shrinker's own replay passed
+			if finding.Recurred++; finding.history == nil {
 				finding.Result = again
 			}
 		}

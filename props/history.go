@@ -37,9 +37,10 @@ type event struct {
 	at        time.Duration
 	who, what string
 
-	// These are a call's. object is "Kind/name", and the pod for a statement or a command.
-	object  string
-	status  bool // it changed the status of the Cluster
+	// These are a call's.
+	object  string // "Kind/name", of a write
+	sent    bool   // it is a statement, a command or a request to a pod
+	status  bool   // it changed the status of the Cluster
 	callers []runtime.Frame
 }
 
@@ -111,8 +112,8 @@ func (j *judge) callOf(e sim.Entry) *event {
 	}
 	call := &event{at: e.At, who: byOperator, what: e.Verb + " " + e.Subject, object: e.Subject, callers: e.Callers}
 	switch {
-	case e.Verb == sim.VerbSQL, e.Verb == sim.VerbExec, e.Verb == sim.VerbHTTP:
-		call.what, call.object = fmt.Sprintf("%s on %s: %s", e.Verb, e.Subject, e.Detail), "Pod/"+e.Subject
+	case e.Verb == sim.VerbSQL, e.Verb == sim.VerbExec, e.Verb == sim.VerbHTTP && !strings.HasPrefix(e.Detail, "GET "):
+		call.what, call.object, call.sent = fmt.Sprintf("%s on %s: %s", e.Verb, e.Subject, e.Detail), "", true
 	case !slices.Contains([]string{sim.VerbCreate, sim.VerbUpdate, sim.VerbDelete, sim.VerbRemove}, e.Verb):
 		return nil
 	case e.Verb == sim.VerbUpdate:
@@ -137,7 +138,7 @@ func (j *judge) changeIn(e sim.Entry) string {
 		}
 	case *corev1.Pod:
 		if role := now.Labels[model.LabelRole]; role != e.Old.GetLabels()[model.LabelRole] {
-			return "label " + model.LabelRole + "=" + role
+			return "label " + model.LabelRole + "=" + cmp.Or(role, "<none>")
 		}
 	default:
 		if now.GetUID() == j.subject.GetUID() && summarize(now) != summarize(e.Old) {

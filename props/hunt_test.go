@@ -43,7 +43,7 @@ func describe(s *props.Summary) string {
 func TestFindingsAreGroupedByCauseAndSavedAsTheyAreFound(t *testing.T) {
 	dir := t.TempDir()
 	summary := campaign(t, twoBugs(), props.Campaign{Runs: 40, Dir: dir, Progress: func(s *props.Summary) {
-		if files, _ := os.ReadDir(dir); len(files) != len(s.Findings) {
+		if files, _ := os.ReadDir(dir); len(files) != 2*len(s.Findings) { // a plan and a page
 			t.Errorf("after run %d there are %d findings and %d files", s.Runs, len(s.Findings), len(files))
 		}
 	}})

@@ -32,7 +32,7 @@ func (r *Result) axis() (a axis) {
 			scenes = scenes[1:]
 		}
 		// A run is seconds of work between hours of rest, so a moment's width is the logarithm of its length.
-		width := 3.0
+		width := 1 + a.edges[i]/10 // the last needs room for its marks
 		if i+1 < len(a.times) {
 			width = 1 + math.Log2((a.times[i+1] - t).Seconds())
 		}
@@ -157,8 +157,11 @@ func (r *Result) highlight(a axis, l *lane, about func(Violation) bool, troubled
 	wrong := slices.DeleteFunc(stretches("wrong", troubled), func(b bar) bool {
 		return !slices.ContainsFunc(r.Violations, func(v Violation) bool { return about(v) && b.From <= a.moment(v.At) && a.moment(v.At) < b.until })
 	})
+	// While a cluster starts, the views always trail each other.
+	started := slices.IndexFunc(r.history.log, func(e *event) bool { return e.who == byPlan })
 	passing := slices.DeleteFunc(stretches("differs", differs), func(b bar) bool {
-		return slices.ContainsFunc(wrong, func(w bar) bool { return w.From <= b.From && b.until <= w.until })
+		return started >= 0 && b.until <= a.moment(r.history.log[started].at) ||
+			slices.ContainsFunc(wrong, func(w bar) bool { return w.From <= b.From && b.until <= w.until })
 	})
 	l.Troubles, l.Wrong = append(passing, wrong...), len(wrong) > 0
 }

@@ -116,10 +116,18 @@ func (p *page) addMoments(a axis) {
 		}
 		c := console{view: v}
 		p.Script.Moments = append(p.Script.Moments, pageMoment{
-			clock(a.times[i]), a.edges[i], a.edges[i+1] - a.edges[i], refer(c.kubernetes()), refer(c.sql()), refer(append(c.problems(), v.readLines()...)),
+			clock(a.times[i]), a.edges[i], a.edges[i+1] - a.edges[i], refer(c.kubernetes()), refer(c.sql()), refer(c.verdict()),
 		})
 	}
 	p.Script.Start = a.moment(p.shown().at)
+}
+
+// NameWidth is how many characters the longest lane's name has, within reason.
+func (p page) NameWidth() (n int) {
+	for _, l := range p.Lanes {
+		n = max(n, len(l.Name))
+	}
+	return min(n, 40)
 }
 
 // Title is the name of the browser's tab.

@@ -51,8 +51,9 @@ func (r *Result) String() string {
 	if len(r.Plan.Steps) == 0 {
 		text.WriteString("  none\n")
 	}
+	told := map[*event]bool{}
 	for _, v := range r.Violations {
-		fmt.Fprintf(&text, "\n%s broke at %s: %s\n%v", v.Invariant, clock(v.At), strings.TrimSpace(v.Message), v.blame)
+		fmt.Fprintf(&text, "\n%s broke at %s: %s\n%s", v.Invariant, clock(v.At), strings.TrimSpace(v.Message), v.blame.describe(told))
 	}
 	switch shown := r.shown(); {
 	case shown.subject == nil:

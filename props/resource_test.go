@@ -66,7 +66,7 @@ func TestOwnInvariantIsShrunkSavedAndReplayed(t *testing.T) {
 	s := web(props.Set("spec.replicas", 1, 3, 4))
 	s.Invariants = []props.Invariant{small}
 	finding := hunt(t, s, 20).Findings[0]
-	contains(t, fmt.Sprint(finding), "small broke", "on StatefulSet web:\n  1. set spec.replicas 4\n\n", "web-1  1/1 Running")
+	contains(t, fmt.Sprint(finding), "small broke", "on StatefulSet web:\n  1. set spec.replicas 4\n\n", "$ kubectl get pods\n  NAME    READY   STATUS    RESTARTS   AGE\n  web-0   1/1     Running   0")
 
 	plan, err := props.ParsePlan([]byte(finding.Plan.String()))
 	if diff := cmp.Diff(finding.Plan, plan, cmp.AllowUnexported(props.Step{})); err != nil || diff != "" {

@@ -33,13 +33,14 @@ func (r *Result) instanceLane(a axis, name string) lane {
 			return state{podCell(pod), stateBetween}
 		}
 	})
+	lived := false
 	l.Database = a.bars(func(v view) state {
 		m := v.database.Member(name)
 		m.Shards = 0 // each move of one would start a new bar
-		switch {
+		switch lived = lived || m.Alive; {
 		case !m.Registered && !m.Running:
 			return state{}
-		case !m.Registered || m.Alive && m.Draining:
+		case !m.Registered || !lived || m.Alive && m.Draining:
 			return state{memberCell(m), stateBetween}
 		case m.Alive:
 			return state{memberCell(m), stateUp}

@@ -44,7 +44,7 @@ func newTab(t *testing.T) *tab {
 		t.Fatal(err)
 	}
 	chromium := exec.Command("chromium", "--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",
-		"--disable-component-update", "--disable-sync", "--remote-debugging-pipe", "--user-data-dir="+t.TempDir())
+		"--disable-component-update", "--disable-sync", "--hide-scrollbars", "--remote-debugging-pipe", "--user-data-dir="+t.TempDir())
 	if os.Geteuid() == 0 { // it will not start otherwise
 		chromium.Args = append(chromium.Args, "--no-sandbox")
 	}

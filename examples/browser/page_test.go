@@ -64,7 +64,7 @@ func TestPage(t *testing.T) {
 			t.Errorf("%d lanes and %d highlights; want the cluster and five instances, and one each on the cluster and sales-be-0", lanes, wrong)
 		}
 		if *picture != "" {
-			b.resize(1280, int(b.eval(`Math.ceil(document.getElementById("database").getBoundingClientRect().bottom) + 15`).(float64)))
+			b.resize(1280, int(b.eval(`Math.ceil(document.getElementById("verdict").getBoundingClientRect().bottom) + 8`).(float64)))
 			png := must[[]byte](t)(base64.StdEncoding.DecodeString(b.call("Page.captureScreenshot", nil)["data"].(string)))
 			if err := os.WriteFile(*picture, png, 0o644); err != nil {
 				t.Fatal(err)
@@ -125,12 +125,12 @@ func TestPage(t *testing.T) {
 		for _, selector := range []string{"h1", ".panel h3", ".panel .wrap", ".track .breach", "#replay"} {
 			b.expect(selector, hostile)
 		}
-		for _, selector := range []string{"ol", "#log", "#lanes"} {
+		for _, selector := range []string{"#log", "details:last-of-type:not(#log *)"} {
 			if text := b.eval(`document.querySelector(` + quote(selector) + `).textContent`).(string); !strings.Contains(text, "<img src=x") {
 				t.Errorf("%s lacks the text:\n%s", selector, text)
 			}
 		}
-		b.click(`.instance [title*="<img"]`)
+		b.click(`.instance i[title*="<img"]`)
 		b.expect("#kubernetes", hostile)
 		if images, scripts := b.count("img, [onerror]"), b.count("script"); images != 0 || scripts != 1 {
 			t.Errorf("%d images and %d scripts", images, scripts)

@@ -3,6 +3,7 @@ package main
 import (
 	"flag"
 	"os"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -16,15 +17,18 @@ var update = flag.Bool("update", false, "rewrite the transcripts in testdata")
 
 // symptoms are what each report saw, so that a rewritten transcript cannot lose them.
 var symptoms = map[string][]string{
-	"stale-backend":   {"cluster sales: Running", "rebuildinstance-1: Succeed", "Backend node not found", "local alive: false inBlacklist: false]", "durability broke"},
+	"stale-backend":   {"cluster sales: Running", "rebuildinstance-1: Succeed", "Backend node not found", "local alive: false inBlacklist: false]", "The call that did the harm:", "delete PersistentVolumeClaim/data-sales-be-0\n      at reconcile/"},
 	"wiped-backend":   {"cluster sales: Running", "rebuildinstance-1: Succeed", "Build Exec OlapScanNode fail, scan info is invalid"},
-	"hung-hook":       {"cluster metrics: Updating", "verticalscaling-6: Running 1/2", "metrics-fe-0  0/3 PodInitializing", "metrics-fe-1  3/3 Running"},
+	"hung-hook":       {"cluster metrics: Updating", "verticalscaling-6: Running 1/2", "metrics-fe-0   0/3     PodInitializing", "metrics-fe-1   3/3     Running", "5 earlier requests: Succeed"},
 	"queued-scale":    {"verticalscaling-2: Succeed", "Failed -/-: OpsRequest.spec.type=HorizontalScaling is forbidden when Cluster.status.phase=Updating"},
-	"two-leaders":     {"0/1 ContainerCreating leader", "1/1 Running leader"},
-	"phantom-running": {"cluster orders: Running", "0/1 ContainerCreating"},
+	"two-leaders":     {"! orders-mysql-0   0/1     ContainerCreating", "is labelled leader, which is not its role", "| Follower | NO "},
+	"phantom-running": {"cluster orders: Running", "0/1     ContainerCreating"},
 	"blocked-drain":   {"cannot be evicted", "minAvailable N/A and maxUnavailable N/A, and allows 0 disruptions"},
-	"stuck-volume":    {"At 1:00:", "cluster billing: Updating", "0/1 ContainerCreating", "volume attachment is being deleted"},
+	"stuck-volume":    {"At 1:00:", "cluster billing: Updating", "0/1     ContainerCreating", "volume attachment is being deleted"},
 }
+
+// stacks are left out of the transcripts, or each edit of the operator would change them.
+var stacks = regexp.MustCompile(`(?m)(^      at \w+/\w+\.go:\d+ .*\n)+`)
 
 func TestIncidentsPlayAsReported(t *testing.T) {
 	for _, flaw := range flaws.Incidents {
@@ -41,13 +45,14 @@ func TestIncidentsPlayAsReported(t *testing.T) {
 					t.Fatalf("exit code %d; want 1, and %q in:\n%s", code, symptom, &flawed)
 				}
 			}
+			transcript := stacks.ReplaceAllString(flawed.String(), "      at FILE:LINE\n")
 			if *update {
-				if err := os.WriteFile(golden, []byte(flawed.String()), 0o644); err != nil {
+				if err := os.WriteFile(golden, []byte(transcript), 0o644); err != nil {
 					t.Fatal(err)
 				}
 			}
 			want, err := os.ReadFile(golden)
-			if diff := cmp.Diff(string(want), flawed.String()); err != nil || diff != "" {
+			if diff := cmp.Diff(string(want), transcript); err != nil || diff != "" {
 				t.Errorf("%v; if the change is meant, run go test -update\n%s", err, diff)
 			}
 		})

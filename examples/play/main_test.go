@@ -50,15 +50,18 @@ func TestPlay(t *testing.T) {
 		"scale and resize":       {[]string{"../manifests/starrocks-small.yaml", "../manifests/scale-and-resize.yaml"}, cli.Held, []string{"-6: Succeed 2/2"}},
 		"too large":              {[]string{edited(t, cluster, "cpu: 3000m\n        memory: 8Gi\n      limits:\n        cpu: 3000m", "cpu: 3000\n      limits:")}, cli.Inconclusive, []string{"Insufficient cpu"}},
 
-		"help":            {[]string{"-h"}, 0, []string{"usage: play", "-together"}},
-		"no files":        {nil, cli.BadInput, []string{"name a file"}},
-		"missing file":    {[]string{"nowhere.yaml"}, cli.BadInput, []string{"nowhere.yaml"}},
-		"late flag":       {[]string{cluster, "-together"}, cli.BadInput, []string{"flags go before the files"}},
-		"unknown flaw":    {[]string{"-flaw", "x", cluster}, cli.BadInput, []string{"there are stale-backend"}},
-		"no cluster":      {[]string{rebuild}, cli.BadInput, []string{"rebuild.yaml: no document of kind Cluster"}},
-		"bad field":       {[]string{edited(t, cluster, "replicas", "replicaz")}, cli.BadInput, []string{"edited.yaml", "spec.componentSpecs[0].replicaz"}},
-		"another cluster": {[]string{cluster, edited(t, rebuild, "Ref: sales", "Ref: x")}, cli.BadInput, []string{"edited.yaml: document 1: spec.clusterName"}},
-		"resource plan":   {[]string{"../external/testdata/faults.plan.yaml"}, cli.BadInput, []string{"starts from a Cache", "examples/external -replay"}},
+		"help":                 {[]string{"-h"}, 0, []string{"usage: play", "-together"}},
+		"page of a pass":       {[]string{"-html", filepath.Join(t.TempDir(), "run.html"), cluster}, cli.Held, []string{"See it over time in", "play " + cluster}},
+		"page over a manifest": {[]string{"-html", "cluster.yaml", cluster}, cli.BadInput, []string{"ends in .html"}},
+		"page in no folder":    {[]string{"-html", "nowhere/run.html", cluster}, cli.BadInput, []string{"-html nowhere/run.html"}},
+		"no files":             {nil, cli.BadInput, []string{"name a file"}},
+		"missing file":         {[]string{"nowhere.yaml"}, cli.BadInput, []string{"nowhere.yaml"}},
+		"late flag":            {[]string{cluster, "-together"}, cli.BadInput, []string{"flags go before the files"}},
+		"unknown flaw":         {[]string{"-flaw", "x", cluster}, cli.BadInput, []string{"there are stale-backend"}},
+		"no cluster":           {[]string{rebuild}, cli.BadInput, []string{"rebuild.yaml: no document of kind Cluster"}},
+		"bad field":            {[]string{edited(t, cluster, "replicas", "replicaz")}, cli.BadInput, []string{"edited.yaml", "spec.componentSpecs[0].replicaz"}},
+		"another cluster":      {[]string{cluster, edited(t, rebuild, "Ref: sales", "Ref: x")}, cli.BadInput, []string{"edited.yaml: document 1: spec.clusterName"}},
+		"resource plan":        {[]string{"../external/testdata/faults.plan.yaml"}, cli.BadInput, []string{"starts from a Cache", "examples/external -replay"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			var out strings.Builder
