@@ -127,20 +127,16 @@ func TestAnEngineNeedsNoConsole(t *testing.T) {
 }
 
 func TestExplainingChangesNoDigest(t *testing.T) {
-	s := scenario(forgets)
-	// With its context ended, Hunt runs one plan, lean, and then replays it unshrunk, in full.
-	ended, cancel := context.WithCancel(context.Background())
-	cancel()
-	for seed, compared := uint64(0), 0; compared < 2; seed++ {
-		summary, err := props.Hunt(ended, s, props.Campaign{Seed: seed, Runs: 1})
+	s := scenario(nil)
+	for seed := range uint64(3) {
+		lean, err := props.Hunt(context.Background(), s, props.Campaign{Seed: seed, Runs: 1})
 		if err != nil {
 			t.Fatal(err)
 		}
-		for _, f := range summary.Findings {
-			// As a summary mixes in the run's number.
-			if compared++; rand.NewPCG(f.Digest, 1).Uint64() != summary.Digest {
-				t.Errorf("seed %d: the full run went another way:\n%v", seed, f)
-			}
+		// This is how a campaign seeds its first plan, and mixes in that run's digest.
+		full, err := props.Run(s, s.Plans().Example(int(rand.NewPCG(seed, 0).Uint64()>>1)))
+		if err != nil || rand.NewPCG(full.Digest, 1).Uint64() != lean.Digest {
+			t.Errorf("seed %d: the full run went another way: %v\n%v", seed, err, full)
 		}
 	}
 }
