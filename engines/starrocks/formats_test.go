@@ -1,6 +1,7 @@
 package starrocks_test
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
@@ -127,7 +128,7 @@ func TestAnUnreadableTabletCountIsAnError(t *testing.T) {
 	g.answers["SHOW BACKENDS"].Rows[1]["TabletNum"] = nil
 	wantError(t, g.Leave(t.Context(), g.site, "db-w-1"), "column TabletNum")
 
-	if sent := append(f.servers.Executed, g.servers.Executed...); sent != nil {
+	if sent := slices.Concat(f.servers.Executed, g.servers.Executed); len(sent) > 0 {
 		t.Errorf("the driver sent %q", sent)
 	}
 }

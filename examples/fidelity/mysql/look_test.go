@@ -26,10 +26,9 @@ func (p *player) look() (engines.View, frame) {
 	lines = append(lines, fmt.Sprintf("driver: %s, id=%s repair=%t", brief(err), p.origins[view.ClusterID], view.NeedsRepair))
 	for server, in := range p.site.Instances {
 		line := fmt.Sprintf("driver on %d: role=%s", server, view.Roles[in.Name])
-		for _, m := range view.Members {
-			if m.Instance == in.Name {
-				line += strings.TrimRight(fmt.Sprintf(" leader=%t alive=%t joining=%t %s", m.Leader, m.Alive, m.Joining, m.Problem), " ")
-			}
+		if i := slices.IndexFunc(view.Members, func(m engines.Member) bool { return m.Instance == in.Name }); i >= 0 {
+			m := view.Members[i]
+			line += strings.TrimRight(fmt.Sprintf(" leader=%t alive=%t joining=%t %s", m.Leader, m.Alive, m.Joining, m.Problem), " ")
 		}
 		lines = append(lines, line)
 	}
