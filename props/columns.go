@@ -33,10 +33,11 @@ func align(rows [][]string, gap string) (lines []string) {
 
 func box(rows [][]string) (lines []string) {
 	rows = pad(rows)
-	rule := "+"
+	var dashes []string
 	for _, cell := range rows[0] {
-		rule += strings.Repeat("-", utf8.RuneCountInString(cell)+2) + "+"
+		dashes = append(dashes, strings.Repeat("-", utf8.RuneCountInString(cell)))
 	}
+	rule := "+-" + strings.Join(dashes, "-+-") + "-+"
 	for _, row := range rows {
 		lines = append(lines, "| "+strings.Join(row, " | ")+" |")
 	}

@@ -133,7 +133,7 @@ func (r *Result) chart(a axis) (c chart) {
 	}
 	if len(c.Lanes) > 8 { // or they could be out of sight
 		wrong := slices.DeleteFunc(slices.Clone(c.Lanes), func(l lane) bool { return !l.Wrong })
-		c.Lanes = append(wrong, slices.DeleteFunc(c.Lanes, func(l lane) bool { return l.Wrong })...)
+		c.Lanes = slices.Concat(wrong, slices.DeleteFunc(c.Lanes, func(l lane) bool { return l.Wrong }))
 	}
 	c.Lanes = slices.Insert(c.Lanes, 0, r.subjectLane(a))
 	return c
@@ -163,5 +163,5 @@ func (r *Result) highlight(a axis, l *lane, about func(Violation) bool, troubled
 		return started >= 0 && b.until <= a.moment(r.history.log[started].at) ||
 			slices.ContainsFunc(wrong, func(w bar) bool { return w.From <= b.From && b.until <= w.until })
 	})
-	l.Troubles, l.Wrong = append(passing, wrong...), len(wrong) > 0
+	l.Troubles, l.Wrong = slices.Concat(passing, wrong), len(wrong) > 0
 }

@@ -38,6 +38,9 @@ func runPlan(s Scenario, plan Plan, invariant string, h *history, look func(*sim
 	r := &runner{judge: newJudge(s, plan), until: invariant}
 	r.history, r.result.history = h, h
 	s.World.Callers = s.World.Callers || h != nil
+	if s.World.Nodes == nil && plan.Cluster != nil {
+		s.World.Nodes = nodesFor(plan.Cluster)
+	}
 	looked := false
 	err := sim.Run(s.config(plan.Seed), func(w *sim.World) error {
 		r.watch(w)
@@ -193,30 +196,4 @@ func (r *runner) makeSafe(spec *model.ClusterSpec) {
 		c := &spec.Components[i]
 		c.Replicas = max(c.Replicas, int32(r.minSize(c.Name)))
 	}
-}
-
-// addRoom heals unschedulable pods, as an autoscaler would, with nodes that fit any of them.
-func (r *runner) addRoom() error {
-	r.note("add large nodes")
-	var zones []string
-	for _, node := range r.world.Snapshot().Nodes {
-		zones = append(zones, node.Zone)
-	}
-	slices.Sort(zones)
-	specs := r.specs()
-	if r.cluster == nil {
-		specs = []model.ComponentSpec{{Name: anyPod, Replicas: int32(len(r.pods))}}
-	}
-	for z, zone := range slices.Compact(zones) {
-		for _, spec := range specs {
-			for i := range spec.Replicas + 1 {
-				name := fmt.Sprintf("large-%s-%d-%d", spec.Name, z, i)
-				node := sim.Node{Name: name, Zone: zone, CPUs: 1 << 20, MemoryGiB: 1 << 20, Labels: spec.NodeSelector}
-				if err := r.world.Client().Create(r.world.Context(), node.Object()); err != nil {
-					return err
-				}
-			}
-		}
-	}
-	return nil
 }

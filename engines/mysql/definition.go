@@ -38,10 +38,12 @@ const (
 type Definition struct{}
 
 // The names in KubeBlocks' add-on. The letters are those of another scheme, such as mgr or orc.
-var componentDefinition = regexp.MustCompile(`^mysql(-[a-z]+)?-\d`)
+var componentDefinition = regexp.MustCompile(`^mysql(-[a-z]+)?-(\d+(?:\.\d+)*)`)
 
+// The driver counts on every server logging every write, and keeping it through a crash.
 var reserved = regexp.MustCompile(`(?i)^(loose.)?(rpl.semi.sync.*|(super.)?read.only|server.id|port|datadir|gtid.mode|enforce.gtid.consistency|` +
-	`skip.(replica|slave).start|sync.relay.log|relay.log.recovery|plugin.load.*|(skip|disable).log.bin|persisted.globals.load)$`)
+	`skip.(replica|slave).start|sync.relay.log|relay.log.recovery|plugin.load.*|(skip|disable).log.bin|persisted.globals.load|` +
+	`binlog.(do|ignore).db|replicate.*|log.(replica|slave).updates|skip.networking|sync.binlog|innodb.flush.log.at.trx.commit)$`)
 
 // Components implements [engines.Definition].
 func (Definition) Components(c *model.Cluster) ([]engines.Component, error) {
@@ -55,13 +57,16 @@ func (Definition) Components(c *model.Cluster) ([]engines.Component, error) {
 		return nil, errors.New("spec: MySQL is supported as one component, with no proxy")
 	}
 	spec := &c.Spec.Components[0]
-	if match := componentDefinition.FindStringSubmatch(spec.Definition); match != nil && match[1] != "" {
-		return nil, fmt.Errorf("component %s: %s is not supported: only semi-synchronous replication is, with no group replication or Orchestrator", spec.Name, spec.Definition)
+	version := defaultVersion
+	if match := componentDefinition.FindStringSubmatch(spec.Definition); match != nil {
+		if version = match[2]; match[1] != "" {
+			return nil, fmt.Errorf("component %s: %s is not supported: only semi-synchronous replication is, with no group replication or Orchestrator", spec.Name, spec.Definition)
+		}
 	}
 	return []engines.Component{{
 		Name: spec.Name, Voting: true, WriteRole: "primary", ReadRoles: []string{"secondary"}, DataPath: "/var/lib/mysql",
 		Ports:      []corev1.ServicePort{{Name: "mysql", Port: port}},
-		Version:    cmp.Or(spec.Version, defaultVersion),
+		Version:    cmp.Or(spec.Version, version),
 		ConfigFile: "/etc/mysql/conf.d/my.cnf", ConfigHeader: "[mysqld]\n",
 		Reserved: reserved,
 	}}, nil

@@ -9,7 +9,6 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
-	"pgregory.net/rapid"
 )
 
 var (
@@ -44,7 +43,7 @@ type difference struct {
 // quirks are what the real server does and the simulator does not.
 var quirks = []difference{
 	{"a status write creates a missing Service", func(m mismatch) bool {
-		return m.kind == "Service" && m.options["sub"] == "status" && m.got.Status == "404 NotFound"
+		return m.kind == "Service" && m.options["sub"] == "status" && m.want.Status == "ok" && m.got.Status == "404 NotFound"
 	}},
 	{"an ExternalName Service keeps a hidden internalTrafficPolicy", func(m mismatch) bool {
 		return m.want.Values["spec.type"] == "ExternalName" && m.only("internalTrafficPolicy", "resourceVersion")
@@ -56,7 +55,10 @@ var quirks = []difference{
 		scaled := slices.ContainsFunc(append(m.earlier, m.want), func(a answer) bool {
 			return a.Status == "ok" && strings.Contains(a.Call, "sub=scale {")
 		})
-		return scaled && (m.only("resourceVersion") || m.want.Status == "409 Conflict" || m.got.Status == "409 Conflict")
+		contested := func(a answer) bool {
+			return a.Status == "409 Conflict" && mentions(strings.Join(a.Messages, ""), ".spec.replicas", ".spec.size")
+		}
+		return scaled && (m.only("resourceVersion") || contested(m.want) || contested(m.got))
 	}},
 	{"scaling a custom resource with no spec checks it before it has defaults", func(m mismatch) bool {
 		return m.options["sub"] == "scale" && mentions(strings.Join(m.want.Messages, ""), "no such key")
@@ -141,10 +143,11 @@ func shrink(calls []string, fails func([]string) bool) []string {
 
 func TestGeneratedCallsAgreeOnEveryFace(t *testing.T) {
 	t.Parallel()
-	rapid.Check(t, func(t *rapid.T) {
-		calls, other := anySequence.Draw(t, "calls"), pick(t, "Clientset", "RESTConfig", "Client with a Go type")
-		if _, _, diff := agree(must(simulators["Client"](calls)), must(simulators[other](calls))); diff != "" {
-			t.Fatalf("(-Client +%s)\n%s", other, diff)
+	faces := []string{"Clientset", "RESTConfig", "Client with a Go type"}
+	for seed := *firstSeed; seed < *firstSeed+100; seed++ {
+		calls, other := anySequence.Example(seed), faces[seed%len(faces)]
+		if n, _, diff := agree(must(simulators["Client"](calls)), must(simulators[other](calls))); diff != "" {
+			t.Fatalf("%s\n(-Client +%s)\n%s", strings.Join(calls[:n+1], "\n"), other, diff)
 		}
-	})
+	}
 }

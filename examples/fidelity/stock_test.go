@@ -13,7 +13,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	"k8s.io/apimachinery/pkg/runtime"
-	"pgregory.net/rapid"
 	"sigs.k8s.io/controller-runtime/pkg/client/fake"
 )
 
@@ -77,15 +76,15 @@ func TestStockFakeDiffersOnlyAsIsKnown(t *testing.T) {
 		return answers
 	}
 	agreed, ends := 0, map[string]int{}
-	rapid.Check(t, func(t *rapid.T) {
-		calls := sequences("ConfigMap").Draw(t, "calls") // a kind without defaults, since it has none
+	for seed := *firstSeed; seed < *firstSeed+100; seed++ {
+		calls := sequences("ConfigMap").Example(seed) // a kind without defaults, since it has none
 		n, end, diff := agree(trimmed(must(simulators["Client"](calls))), trimmed(must(stockFake(calls))), stockDifferences...)
 		if diff != "" {
-			t.Fatalf("(-simulator +fake)\n%s", diff)
+			t.Fatalf("%s\n(-simulator +fake)\n%s", strings.Join(calls[:n+1], "\n"), diff)
 		}
 		agreed += n
 		ends[end]++
-	})
+	}
 	if t.Logf("%d calls agree; sequences, by the known difference that ended them: %v", agreed, ends); agreed == 0 {
 		t.Fail()
 	}

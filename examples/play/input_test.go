@@ -65,6 +65,7 @@ func TestEveryFormPlaysTheSame(t *testing.T) {
 		}
 		for form, text := range map[string]string{
 			"CRLF and a byte-order mark":   "\ufeff" + crlf,
+			"a byte-order mark on each":    "\ufeff" + strings.ReplaceAll(clean, "---\n", "---\n\ufeff"),
 			"UTF-16":                       utf16,
 			"comments and empty documents": "---\n# nothing\n---\n" + strings.ReplaceAll(clean, "\n", " # a\n") + "---\n",
 			"JSON":                         strings.Join(asJSON, "\n---\n"),
@@ -88,7 +89,7 @@ func TestFolderPlaysInTheOrderOfItsNames(t *testing.T) {
 	_, want := playing(cluster, inPlace, rebuild)
 	playsAs(t, want, "a folder", folder(t,
 		"2.json", textOf(t, rebuild), "1 it's\n.YML", textOf(t, inPlace), "cluster.yaml", textOf(t, cluster),
-		"secret.yaml", "{apiVersion: v1, kind: Secret}", "README.md", "not: [yaml", "._cluster.yaml", "\x00"))
+		"empty.yaml", "", "secret.yaml", "{apiVersion: v1, kind: Secret}", "README.md", "not: [yaml", "._cluster.yaml", "\x00"))
 }
 
 func TestAnyNamespaceAndStorageClass(t *testing.T) {
@@ -97,6 +98,19 @@ func TestAnyNamespaceAndStorageClass(t *testing.T) {
 	for _, name := range []string{"kube-system", "2024-07-01", strings.Repeat("n", 63)} {
 		text := strings.NewReplacer("namespace: default", "namespace: "+name, "storageClassName:", "storageClassName: "+name).Replace(textOf(t, cluster))
 		playsAs(t, strings.ReplaceAll(want, ".default.svc", "."+name+".svc"), name, fileOf(t, text), request)
+	}
+}
+
+func TestNodesAreMadeUpForAPlacement(t *testing.T) {
+	for _, policy := range []string{
+		"{nodeSelector: {disk: fast, topology.kubernetes.io/zone: eu-1a}}",
+		`{affinity: {nodeAffinity: {requiredDuringSchedulingIgnoredDuringExecution: {nodeSelectorTerms: [{matchExpressions: [
+        {key: pool, operator: In, values: [a, b]}, {key: fast, operator: Exists}, {key: cores, operator: Gt, values: ["8"]}]}]}}}}`,
+	} {
+		placed := edited(t, cluster, "    replicas: 2", "    schedulingPolicy: "+policy+"\n    replicas: 2")
+		if code, got := playing(placed, rebuild); code != cli.Held || succeeded(got) != 1 || strings.Contains(got, "large nodes") {
+			t.Errorf("%s: exit code %d\n%s", policy, code, got)
+		}
 	}
 }
 

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"flag"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -8,8 +9,8 @@ import (
 	"github.com/driftsim/driftsim/examples/internal/cli"
 )
 
-// KubeBlocks' examples are not copied here. They are read where they may lie beside the checkout.
-const upstream = "../../../shared/upstream-manifests"
+// KubeBlocks' examples are not copied here. By default they are looked for beside the checkout.
+var upstream = flag.String("upstream", "../../../shared/upstream-manifests", "a folder of KubeBlocks' examples, as RELEASE/ENGINE/*.yaml")
 
 // upstreamRefusals has the feature that each refusal must name, by the end of a file's path.
 var upstreamRefusals = map[string]string{
@@ -41,9 +42,9 @@ func lookUp(table map[string]string, path, otherwise string) string {
 }
 
 func TestUpstreamExamplesPlayOrAreRefusedByFeature(t *testing.T) {
-	paths, _ := filepath.Glob(upstream + "/*/*/*.yaml")
+	paths, _ := filepath.Glob(*upstream + "/*/*/*.yaml")
 	if len(paths) == 0 || testing.Short() {
-		t.Skip("needs KubeBlocks' examples beside the checkout, and no -short")
+		t.Skip("needs KubeBlocks' examples in the -upstream folder, and no -short")
 	}
 	counts := map[string]int{}
 	for _, path := range paths {

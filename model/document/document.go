@@ -36,6 +36,7 @@ func Each(data []byte, f func(n int, document map[string]any) error) error {
 	if len(data) > maxBytes {
 		return errTooLarge
 	}
+	data = bytes.ReplaceAll(data, []byte("\n\ufeff"), []byte("\n")) // files that were joined keep their byte-order marks
 	decoder, left := yaml.NewDecoder(bytes.NewReader(data)), budget{maxBytes, maxValues}
 	for n := 1; ; n++ {
 		document, err := next(decoder, &left)

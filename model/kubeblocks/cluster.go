@@ -70,6 +70,7 @@ type schedulingPolicy struct {
 var manifestPaths = strings.NewReplacer(
 	"spec.components", "spec.componentSpecs", "].volumes", "].volumeClaimTemplates",
 	"].version", "].serviceVersion", "].size", "].spec.resources.requests.storage", "].storageClass", "].spec.storageClassName",
+	"].affinity", "].schedulingPolicy.affinity",
 )
 
 func (c *cluster) convert() (*model.Cluster, error) {
@@ -85,6 +86,9 @@ func (c *cluster) convert() (*model.Cluster, error) {
 	}}
 	if err := c.Spec.check("spec"); err != nil {
 		return nil, err
+	}
+	if ref := c.Spec.ClusterVersionRef; ref != "" && versionIn(ref) == "" {
+		return nil, fmt.Errorf("spec.clusterVersionRef: %q has no version such as 8.0.30 in it; give each component a serviceVersion in its place", ref)
 	}
 	for i, component := range c.Spec.ComponentSpecs {
 		if err := component.check(fmt.Sprintf("spec.componentSpecs[%d]", i)); err != nil {

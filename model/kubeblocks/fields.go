@@ -33,8 +33,11 @@ const componentPath = "spec.componentSpecs[]."
 
 var clusterFields = commonFields.
 	with(harmless, "spec.", "runtimeClassName monitor services").
-	with(harmless, componentPath, `labels annotations services serviceAccountName monitor disableExporter enabledLogs noCreatePDB
-		tls issuer switchPolicy podUpdatePolicy podUpgradePolicy rsmTransformPolicy`).
+	with(harmless, componentPath, `labels annotations services serviceAccountName monitor disableExporter enabledLogs
+		tls issuer rsmTransformPolicy`).
+	with("doing without a disruption budget", componentPath, "noCreatePDB").
+	with("other switch policies than Noop", componentPath, "switchPolicy").
+	with("other pod update policies than PreferInPlace", componentPath, "podUpdatePolicy podUpgradePolicy").
 	with(harmless, componentPath+"volumeClaimTemplates[].", "labels annotations spec.accessModes spec.volumeMode spec.volumeAttributesClassName").
 	with("sharding", "spec.", "shardingSpecs shardings").
 	with("backups", "spec.", "backup").
@@ -89,7 +92,7 @@ func (r fieldRules) strip(node any, path, pattern string) error {
 				if err := r.strip(node[key], path, pattern); err != nil {
 					return err
 				}
-			case feature == harmless || empty(node[key]):
+			case feature == harmless || empty(node[key]) || asByDefault(key, node[key]):
 				delete(node, key)
 			default:
 				return notModelled(path, feature)
@@ -112,4 +115,18 @@ func empty(value any) bool {
 		return !slices.ContainsFunc(slices.Collect(maps.Values(value)), func(v any) bool { return !empty(v) })
 	}
 	return value == nil || value == "" || value == "0" || value == false || value == 0
+}
+
+// asByDefault reports whether a field asks for what KubeBlocks does without it.
+func asByDefault(field string, value any) bool {
+	object, _ := value.(map[string]any)
+	switch field {
+	case "backup":
+		return object["enabled"] == false
+	case "switchPolicy":
+		return object["type"] == "Noop"
+	case "podUpdatePolicy", "podUpgradePolicy":
+		return value == "PreferInPlace"
+	}
+	return false
 }

@@ -65,7 +65,7 @@ func (m *Manifests) add(object map[string]any, place string) error {
 		return errors.New("apiVersion and kind: required")
 	case kind == "List", object["items"] != nil: // kubectl takes whatever has items for a list
 		return m.addItems(object, place)
-	case strings.Contains(apiVersion, "kubeblocks.io"), kind == "OpsRequest", hasOurSpec(object):
+	case strings.Contains(apiVersion, "kubeblocks.io"), strings.HasPrefix(apiVersion, model.GroupVersion.Group), kind == "OpsRequest", hasOurSpec(object):
 		return fmt.Errorf("apiVersion and kind: %q is not supported, only Cluster of apps.kubeblocks.io/v1 or v1alpha1, "+
 			"and OpsRequest of operations.kubeblocks.io/v1alpha1 or apps.kubeblocks.io/v1alpha1", id)
 	}

@@ -125,6 +125,7 @@ status: {phase: Running, components: {be: {phase: Running}}}`
 		"a merge key":          edit("{cpu: 500m, memory: 1Gi}", "{<<: {cpu: 9, memory: 1Gi}, cpu: 500m}"),
 		"nulls":                edit("monitor: true", "env:\n    affinity: ~\n    instances: null", "limits:", "requests: {cpu: null}\n      limits:"),
 		"from kubectl":         edit("{name: sales}", "\n  name: sales"+served, "Delete\n", "Delete\n  resources: {cpu: '0', memory: '0'}\n  storage: {size: '0'}\n  monitor: {}\n"),
+		"defaults":             edit("monitor: true", "switchPolicy: {type: Noop}\n    podUpdatePolicy: PreferInPlace", "Delete\n", "Delete\n  backup: {enabled: false, method: a}\n"),
 		"an empty feature":     edit("monitor: true", "instances: []"),
 	}
 }
@@ -144,6 +145,9 @@ func TestSameResultHoweverItIsWritten(t *testing.T) {
 
 func TestRefusalNamesDocumentAndField(t *testing.T) {
 	const be = "document 1: spec.componentSpecs[0]"
+	apartBy := func(term string) string {
+		return "schedulingPolicy: {affinity: {podAntiAffinity: {requiredDuringSchedulingIgnoredDuringExecution: [" + term + "]}}}"
+	}
 	for _, tc := range [][3]string{
 		{"replicas:", "replica:", `document 1: unknown field "spec.componentSpecs[0].replica"`},
 		{"replicas:", "Replicas:", `document 1: unknown field "spec.componentSpecs[0].Replicas"`},
@@ -158,6 +162,13 @@ func TestRefusalNamesDocumentAndField(t *testing.T) {
 		{"monitor: true", "affinity: {tenancy: DedicatedNode}", be + ".affinity.tenancy: driftsim does not model dedicated nodes"},
 		{"monitor: true", "affinity: {nodeLabels: {a b: c}}", be + `.nodeSelector: Invalid value: "a b=c"`},
 		{"monitor: true", "env: [{name: A, valueFrom: {secretKeyRef: {name: a/b, key: k}}}]", be + ".env[0].valueFrom.secretKeyRef.name: Invalid value"},
+		{"monitor: true", "noCreatePDB: true", be + ".noCreatePDB: driftsim does not model doing without"},
+		{"monitor: true", "switchPolicy: {type: MaximumAvailability}", be + ".switchPolicy: driftsim does not model other"},
+		{"monitor: true", "podUpdatePolicy: StrictInPlace", be + ".podUpdatePolicy: driftsim does not model other"},
+		{"monitor: true", apartBy("{topologyKey: a, labelSelector: {matchLabels: {team: a}}}"), `[0].labelSelector: Unsupported value: "team"`},
+		{"monitor: true", apartBy("{}"), "[0].schedulingPolicy.affinity.podAntiAffinity.requiredDuringSchedulingIgnoredDuringExecution[0].topologyKey"},
+		{"terminationPolicy:", "clusterVersionRef: mine\n  terminationPolicy:", `spec.clusterVersionRef: "mine" has no version`},
+		{"apps.kubeblocks.io/v1alpha1\nkind: Cluster", "driftsim.dev/v1alpha1\nkind: Cluster", `"driftsim.dev/v1alpha1 Cluster" is not supported`},
 		{"Exists", "Exist", be + `.tolerations[0].operator: Unsupported value: "Exist"`},
 		{"monitor: true", "replicas: 3", `document 1: line 11: the key "replicas" is already on line 10`},
 		{"---\n", "", `document 1: line 20: the key "apiVersion" is already on line 1`},

@@ -3,12 +3,14 @@
 package mysql_test
 
 import (
+	"cmp"
 	"flag"
 	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -93,6 +95,11 @@ func TestModelAgreesWithMySQL(t *testing.T) {
 	}
 }
 
+// A sequence that times out is started once more, but only so many are.
+const maxRetries = 3
+
+var retries atomic.Int32
+
 // timedOut reports whether the last step ran into the driver's limit on a statement.
 // On a starved machine any statement may. One that really hangs does so each time.
 func timedOut(frames []frame) bool {
@@ -116,7 +123,7 @@ func compareLive(t *testing.T, l *lane, name string, steps []step, keep bool) {
 		}
 	}()
 	got := l.run(t, steps, want)
-	for tries := 1; tries < 3 && timedOut(got) && !timedOut(want[:len(got)]); tries++ {
+	if timedOut(got) && !timedOut(want[:len(got)]) && retries.Add(1) <= maxRetries {
 		t.Logf("starting again after %s", got[len(got)-1][0])
 		got = l.run(t, steps, want)
 	}

@@ -26,6 +26,8 @@ type Input struct {
 	sources []string // the file and document of each request
 }
 
+var errEmpty = errors.New("the file is empty")
+
 // Load reads files, folders and, for "-", standard input. Its errors name the file and the field.
 func Load(paths []string) (*Input, error) {
 	in := new(Input)
@@ -70,7 +72,7 @@ func (in *Input) addFolder(dir string) error {
 		if entry.IsDir() || name[0] == '.' || !slices.Contains([]string{".yaml", ".yml", ".json"}, filepath.Ext(name)) {
 			continue
 		}
-		if err := in.addPath(filepath.Join(dir, entry.Name())); err != nil {
+		if err := in.addPath(filepath.Join(dir, entry.Name())); err != nil && !errors.Is(err, errEmpty) {
 			return err
 		}
 	}
@@ -90,7 +92,7 @@ func (in *Input) addFile(name string, file *os.File) error {
 
 func (in *Input) add(name string, data []byte) error {
 	if len(bytes.TrimSpace(data)) == 0 {
-		return errors.New("the file is empty")
+		return errEmpty
 	}
 	switch plan, err := props.ParsePlan(data); {
 	case errors.Is(err, props.ErrNotPlan):
