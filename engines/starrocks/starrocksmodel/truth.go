@@ -78,10 +78,14 @@ func backendRole(compute bool) string {
 
 // skew follows the upgrade guide: backends and compute nodes go first, because they understand older frontends.
 func skew(members []model.Member) string {
-	works := func(m model.Member) bool { return m.Role == backendRole(false) || m.Role == backendRole(true) }
-	for _, fe := range members {
-		for _, be := range members {
-			if fe.Version != be.Version && !works(fe) && works(be) && engines.Newer(fe.Version, be.Version) {
+	works := func(m *model.Member) bool { return m.Role == backendRole(false) || m.Role == backendRole(true) }
+	for f := range members {
+		fe := &members[f]
+		if works(fe) {
+			continue
+		}
+		for b := range members {
+			if be := &members[b]; fe.Version != be.Version && works(be) && engines.Newer(fe.Version, be.Version) {
 				return fmt.Sprintf("%s runs %s while %s runs %s", fe.Pod, fe.Version, be.Pod, be.Version)
 			}
 		}

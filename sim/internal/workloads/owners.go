@@ -48,5 +48,8 @@ func otherOwners(obj client.Object, owners ...client.Object) []metav1.OwnerRefer
 }
 
 func setOwners[T client.Object](s *store.Store, obj T, owners []metav1.OwnerReference) T {
+	if len(owners) == 0 && len(obj.GetOwnerReferences()) == 0 { // as for each claim of most sets, at each turn
+		return obj
+	}
 	return store.Edit(s, obj, func(obj T) { obj.SetOwnerReferences(owners) })
 }

@@ -37,12 +37,14 @@ func syncStatefulSet(t turn[*appsv1.StatefulSet], hashes hashes) {
 		s.report(s.obj.Status.CurrentRevision, s.obj.Status.UpdateRevision)
 		return
 	}
-	history := s.revise(hashes)
+	history, before := s.revise(hashes), s.Store.Version()
 	// The order is why, under OrderedReady, no new template replaces a pod that is not ready.
 	if s.fill() && s.trim() {
 		s.roll()
 	}
-	s.findPods()
+	if s.Store.Version() != before {
+		s.findPods()
+	}
 	s.report(s.current.Name, s.update.Name)
 	s.forget(history)
 }

@@ -17,8 +17,9 @@ func (s *statefulSet) podName(ordinal int) string { return s.obj.Name + "-" + st
 
 // ordinalOf returns -1 for a pod that is not named after the set.
 func (s *statefulSet) ordinalOf(pod client.Object) int {
-	ordinal, err := strconv.Atoi(strings.TrimPrefix(pod.GetName(), s.obj.Name+"-"))
-	if err != nil || pod.GetName() != s.podName(ordinal) {
+	digits, named := strings.CutPrefix(pod.GetName(), s.obj.Name+"-")
+	ordinal, err := strconv.Atoi(digits)
+	if !named || err != nil || len(digits) > 1 && digits[0] == '0' {
 		return -1
 	}
 	return ordinal
@@ -27,8 +28,9 @@ func (s *statefulSet) ordinalOf(pod client.Object) int {
 // findPods follows getPodsForStatefulSet: a member needs both the labels and the name.
 func (s *statefulSet) findPods() {
 	selected := selectedBy(s.spec.Selector)
-	s.pods = map[int]*corev1.Pod{}
-	for _, pod := range dependents[*corev1.Pod](s.turn, func(pod client.Object) bool { return selected(pod) && s.ordinalOf(pod) >= 0 }) {
+	pods := dependents[*corev1.Pod](s.turn, func(pod client.Object) bool { return selected(pod) && s.ordinalOf(pod) >= 0 })
+	s.pods = make(map[int]*corev1.Pod, len(pods))
+	for _, pod := range pods {
 		s.pods[s.ordinalOf(pod)] = pod
 	}
 }
