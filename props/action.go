@@ -10,6 +10,7 @@ import (
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -26,6 +27,7 @@ type Action struct {
 // Set returns the action of setting a field of the resource to one of the
 // values, where nil removes it. A path is like spec.groups[0].replicas, or
 // /metadata/labels/a~1b as a JSON pointer. The API may refuse a value; that is counted, and no finding.
+// A path that the resource lacks, or a value of the wrong type, is an error.
 func Set(path string, values ...any) (action Action) {
 	if _, action.err = parsePath(path); len(values) == 0 {
 		action.err = fmt.Errorf("%s: give at least one value", path)
@@ -81,12 +83,14 @@ func (r *runner) set(s Step) (bool, error) {
 		return false, err
 	}
 	before := obj.GetResourceVersion()
-	if err := c.Update(ctx, obj); err != nil {
+	switch err := c.Update(ctx, obj, client.FieldValidation(metav1.FieldValidationStrict)); {
+	case apierrors.IsBadRequest(err) && !strings.HasPrefix(err.Error(), "admission webhook"), apierrors.HasStatusCause(err, metav1.CauseTypeTypeInvalid):
+		return false, fmt.Errorf("no such field, or not of that type; check it against the CRD: %w", err)
+	case err != nil:
 		return false, r.refused(err)
-	}
 	// Defaults and webhooks may change a value, and a Go type drops a zero.
-	if !hasField(obj.Object, path) && value != nil && !reflect.ValueOf(value).IsZero() {
-		return false, fmt.Errorf("the API dropped %s; check its spelling against the CRD", s.path)
+	case !hasField(obj.Object, path) && value != nil && !reflect.ValueOf(value).IsZero():
+		return false, fmt.Errorf("the API dropped %s; only the operator or the server can set it", s.path)
 	}
 	r.hearOf(obj)
 	return obj.GetResourceVersion() != before, nil

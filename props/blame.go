@@ -37,6 +37,9 @@ func (j *judge) blame(invariant, message string) blame {
 	// Without parking, several calls may be over before the judge sees the first.
 	case during && j.scenario.World.NoParking:
 		return blame{lead: "It broke during one of the operator's calls; with NoParking, nothing tells which"}
+	case during && invariant == convergence:
+		_, earlier := h.lastActsOn(message)
+		return blame{lead: "The cause lies before the write that ended the request, which is the last of these", calls: h.inOrder(append(earlier, h.calling))}
 	case during && builtIn(invariant):
 		return direct(harm, h.calling)
 	case during:
@@ -50,8 +53,8 @@ func (j *judge) blame(invariant, message string) blame {
 	if names, calls := h.lastActsOn(message); names != nil {
 		return blame{lead: omission + ". What the operator last did to " + strings.Join(names, " and "), calls: calls}
 	}
-	if call := h.last(func(*event) bool { return true }); call != nil {
-		return blame{lead: omission + ". The operator's last act of all", calls: []*event{call}}
+	if calls := h.lastActs(3); len(calls) > 0 {
+		return blame{lead: omission + ". What the operator did last", calls: calls}
 	}
 	return blame{lead: "The operator had written nothing"}
 }
@@ -64,6 +67,23 @@ func (h *history) last(match func(*event) bool) *event {
 		}
 	}
 	return nil
+}
+
+// lastActs returns the last call on each of n objects. The very last is often only a status write.
+func (h *history) lastActs(n int) (calls []*event) {
+	for range n {
+		if call := h.last(func(e *event) bool {
+			return !slices.ContainsFunc(calls, func(later *event) bool { return later.object == e.object })
+		}); call != nil {
+			calls = append(calls, call)
+		}
+	}
+	return h.inOrder(calls)
+}
+
+// inOrder sorts calls by time, and keeps each once.
+func (h *history) inOrder(calls []*event) []*event {
+	return slices.DeleteFunc(slices.Clone(h.log), func(e *event) bool { return !slices.Contains(calls, e) })
 }
 
 var word = regexp.MustCompile(`[\pL\pN-]+`)
@@ -90,8 +110,7 @@ func (h *history) lastActsOn(message string) (names []string, calls []*event) {
 			names, calls = append(names, name), append(calls, last, h.last(written))
 		}
 	}
-	// In order of time, and each once.
-	return names, slices.DeleteFunc(slices.Clone(h.log), func(e *event) bool { return !slices.Contains(calls, e) })
+	return names, h.inOrder(calls)
 }
 
 func (h *history) isInstance(name string) bool {
@@ -132,11 +151,12 @@ func (e *event) stack() []string {
 	var rows [][]string
 	for i, frame := range frames {
 		within := i > 0 && i < len(frames)-1 && frames[i-1].File == frame.File && frames[i+1].File == frame.File
-		if _, function, _ := strings.Cut(path.Base(frame.Function), "."); !within && len(rows) < most {
+		if _, function, _ := strings.Cut(path.Base(frame.Function), "."); !within {
 			rows = append(rows, []string{"at " + place(frame), function})
 		}
 	}
-	return align(rows, "  ")
+	rows = slices.CompactFunc(rows, slices.Equal)
+	return align(rows[:min(len(rows), most)], "  ")
 }
 
 // place names a file by its folder alone, so that a report reads the same on any machine.

@@ -131,13 +131,3 @@ func TestShrinkKeepsTheSameInvariant(t *testing.T) {
 		t.Fatal(shrunk, err)
 	}
 }
-
-func BenchmarkRun(b *testing.B) {
-	s := scenario(nil)
-	plans := s.Plans()
-	for i := 0; b.Loop(); i++ {
-		if result, err := props.Run(s, plans.Example(i)); err != nil || !result.Passed() {
-			b.Fatal(result, err)
-		}
-	}
-}

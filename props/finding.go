@@ -18,20 +18,25 @@ type Finding struct {
 	// they are equal, the operator is not deterministic: it may act in map order.
 	Recurred, Replays int
 
-	report string // if it was read from JSON
+	report   string // if it was read from JSON
+	cutShort bool   // the shrinking was
 }
 
 func (f *Finding) String() string {
 	if f.report != "" {
 		return f.report
 	}
-	if f.served && f.Replays > 0 {
-		return fmt.Sprintf("%vThe finding recurred in %d of %d replays.\n", f.Result, f.Recurred, f.Replays)
+	text := f.Result.String()
+	if f.cutShort {
+		text += "\nThe shrinking was cut short, so fewer steps may do.\n"
 	}
-	if f.Recurred == f.Replays {
-		return f.Result.String()
+	switch {
+	case f.served && f.Replays > 0:
+		text += fmt.Sprintf("The finding recurred in %d of %d replays.\n", f.Recurred, f.Replays)
+	case f.Recurred != f.Replays:
+		text += fmt.Sprintf("\nIt recurred in only %d of %d replays, so the operator is not deterministic. Does it act in map order?\n", f.Recurred, f.Replays)
 	}
-	return fmt.Sprintf("%v\nIt recurred in only %d of %d replays, so the operator is not deterministic. Does it act in map order?\n", f.Result, f.Recurred, f.Replays)
+	return text
 }
 
 // Save writes the plan into dir as [Plan.Save] does and, if an invariant broke, its page
@@ -62,7 +67,7 @@ func confirm(ctx context.Context, s Scenario, failed *Result, workers int) (*Fin
 	if err != nil {
 		return nil, err
 	}
-	finding := &Finding{Result: shrunk, Replays: 3}
+	finding := &Finding{Result: shrunk, Replays: 3, cutShort: ctx.Err() != nil}
 	for range finding.Replays {
 		replay := func(s Scenario, plan Plan) (*Result, error) { return runLean(s, plan, "") }
 		if finding.history == nil { // the shrinker's own replay passed, so there is nothing to explain it with yet

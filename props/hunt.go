@@ -37,7 +37,10 @@ type Campaign struct {
 	Progress func(*Summary)
 }
 
-const defaultRuns = 100
+const (
+	defaultRuns = 100
+	maxWorkers  = 4096
+)
 
 // Hunt runs random plans. It groups those that fail by cause, and shrinks the first of each.
 //
@@ -89,6 +92,10 @@ func (c Campaign) validate() error {
 	switch {
 	case c.Runs < 0 || c.For < 0 || c.Workers < 0:
 		return errors.New("props.Campaign: Runs, For and Workers must not be negative")
+	case c.Workers > maxWorkers:
+		return fmt.Errorf("props.Campaign: %d workers are over the limit of %d; one for each core is best", c.Workers, maxWorkers)
+	case c.StopAtFirst && c.Shards > 1:
+		return errors.New("props.Campaign: shards cannot stop at the first finding, since none knows of another's")
 	case c.Shard < 0 || c.Shard >= c.Shards:
 		return fmt.Errorf("props.Campaign: there is no shard %d of %d; they count from 0", c.Shard, c.Shards)
 	}

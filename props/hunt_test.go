@@ -85,6 +85,9 @@ func TestMerge(t *testing.T) {
 
 	cut := *c
 	cut.Interrupted = true
+	if retried, err := props.Merge(a, &cut, b, c); err != nil || retried.Digest != merged.Digest {
+		t.Errorf("a shard that was run again: %v", err)
+	}
 	for want, shards := range map[string][]*props.Summary{
 		"shard 1/3 is missing":                  {a, c},
 		"shard 0/3 is repeated":                 {a, b, c, a},

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -158,16 +157,6 @@ func (j *judge) violate(invariant, format string, args ...any) bool {
 		j.tell("driftsim", "%s is broken", invariant)
 	}
 	return true
-}
-
-func (j *judge) known(invariant, message string) bool {
-	for _, finding := range j.scenario.Known {
-		if strings.Contains(invariant+": "+message, finding) {
-			j.result.Counts["known: "+finding] = 1
-			return true
-		}
-	}
-	return false
 }
 
 func (j *judge) request(name string) *request {

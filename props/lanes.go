@@ -136,6 +136,10 @@ func (r *Result) chart(a axis) (c chart) {
 		c.Lanes = slices.Concat(wrong, slices.DeleteFunc(c.Lanes, func(l lane) bool { return l.Wrong }))
 	}
 	c.Lanes = slices.Insert(c.Lanes, 0, r.subjectLane(a))
+	if len(r.Violations) > 0 && !slices.ContainsFunc(c.Lanes, func(l lane) bool { return l.Wrong }) { // the breach is about no instance
+		whole := &c.Lanes[0]
+		whole.Troubles, whole.Wrong = append(whole.Troubles, a.bar(state{Class: "wrong"}, a.moment(r.Violations[0].At), len(a.times))), true
+	}
 	return c
 }
 

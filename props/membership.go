@@ -61,6 +61,8 @@ func (j *judge) disagreement(name string, wanted bool) string {
 		return "is wanted but has no pod"
 	case !wanted:
 		return "has a pod but is not wanted"
+	case hooked(pod) && member.Running && !started(pod):
+		return "is not ready, and its postStart hook has not returned"
 	case !podReady(pod) || j.doomed[name]:
 		return "is not ready"
 	case j.cluster == nil && !member.Registered && !member.Running: // it runs something else
@@ -75,6 +77,11 @@ func (j *judge) disagreement(name string, wanted bool) string {
 		return "is ready and reads alive, but its process is dead"
 	}
 	return ""
+}
+
+// started reports whether any container shows as running. None does while a postStart hook holds the pod up.
+func started(pod *corev1.Pod) bool {
+	return slices.ContainsFunc(pod.Status.ContainerStatuses, func(c corev1.ContainerStatus) bool { return c.State.Running != nil })
 }
 
 func podReady(pod *corev1.Pod) bool {

@@ -13,8 +13,10 @@ func (j *judge) checkOneWriter() {
 	j.count("check " + oneWriter)
 	var writers []string
 	for _, m := range j.database.Members {
-		if m.Writable {
-			writers = append(writers, m.Pod+" (cluster id "+m.ClusterID+")")
+		if m.Writable && m.ClusterID != j.database.ClusterID && m.ClusterID != "" {
+			writers = append(writers, m.Pod+" (of another cluster, with the id "+m.ClusterID+")")
+		} else if m.Writable {
+			writers = append(writers, m.Pod)
 		}
 	}
 	if len(writers) > 1 {

@@ -106,7 +106,7 @@ func (r *Result) headline() string {
 		// What is said of one thing later is said more fully.
 		if i := slices.IndexFunc(symptoms, func(s string) bool { return firstWord(s) == firstWord(clause) && !opening.MatchString(s) }); v.Invariant == durability {
 			loss = []string{clause}
-		} else if i < 0 {
+		} else if i < 0 || !builtIn(v.Invariant) {
 			symptoms = append(symptoms, clause)
 		} else if len(clause) > len(symptoms[i]) {
 			symptoms[i] = clause

@@ -47,13 +47,7 @@ func leaking(t *testing.T, invariant props.Invariant, create func(context.Contex
 			}))
 		}},
 	}
-	plan := s.Plans().Example(0)
-	plan.Steps = nil
-	result, err := props.Run(s, plan)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return result
+	return runEmpty(t, s)
 }
 
 func TestReportNamesTheOperatorsOwnLine(t *testing.T) {
@@ -79,9 +73,19 @@ func TestReportNamesTheOperatorsOwnLine(t *testing.T) {
 			}
 			// Found at rest, the same call is only the last.
 			report = leaking(t, props.AtRest("tidy", noSecrets), create).String()
-			contains(t, report, "No call broke it at that moment. The operator's last act of all:\n    0:00:00  create Secret/leak\n"+line)
+			contains(t, report, "No call broke it at that moment. What the operator did last:\n    0:00:00  create Secret/leak\n"+line)
 		})
 	}
+}
+
+func TestAStatusWriteDoesNotHideTheWriteBeforeIt(t *testing.T) {
+	report := leaking(t, props.AtRest("tidy", noSecrets), func(ctx context.Context, mgr ctrl.Manager, secret *corev1.Secret) error {
+		if err := mgr.GetClient().Create(ctx, secret); err != nil {
+			return err
+		}
+		return mgr.GetClient().Update(ctx, &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: secret.Namespace, Name: "web"}, Data: map[string]string{"done": "yes"}})
+	}).String()
+	contains(t, report, "create Secret/leak\n", "update ConfigMap/web\n")
 }
 
 func TestStatementsHaveTheOperatorsFrames(t *testing.T) {

@@ -80,7 +80,7 @@ func (j *judge) checkResourceConverged() {
 
 // given reports whether a pod is, or is named after, one of the scenario's own objects.
 func (j *judge) given(pod string) bool {
-	return slices.ContainsFunc(j.scenario.Objects, func(obj client.Object) bool {
+	return slices.ContainsFunc(j.scenario.World.Objects, func(obj client.Object) bool {
 		switch obj.(type) {
 		case *corev1.Pod, *appsv1.Deployment, *appsv1.StatefulSet, *batchv1.Job:
 			return strings.HasPrefix(pod, obj.GetName())

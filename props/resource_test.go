@@ -2,6 +2,7 @@ package props_test
 
 import (
 	"context"
+	"database/sql"
 	"errors"
 	"fmt"
 	"strings"
@@ -15,6 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/driftsim/driftsim/props"
 	"github.com/driftsim/driftsim/sim"
@@ -87,6 +89,64 @@ func TestKnownFindingHidesNoOther(t *testing.T) {
 	}
 }
 
+func TestKnownFailureOrLeakHidesNoOther(t *testing.T) {
+	forever := func() { select {} }
+	for want, bugs := range map[string][2]reconcile.Func{
+		"the operator keeps failing": {
+			func(context.Context, ctrl.Request) (ctrl.Result, error) { return ctrl.Result{}, errors.New("oldBug") },
+			func(context.Context, ctrl.Request) (ctrl.Result, error) { return ctrl.Result{}, errors.ErrUnsupported },
+		},
+		"goroutines were left behind": {
+			func(context.Context, ctrl.Request) (ctrl.Result, error) { go oldBug(); return ctrl.Result{}, nil },
+			func(context.Context, ctrl.Request) (ctrl.Result, error) { go forever(); return ctrl.Result{}, nil },
+		},
+	} {
+		for n := 1; n <= 2; n++ {
+			s := web()
+			s.Known, s.World.Operator = []string{"oldBug"}, func(mgr ctrl.Manager) (err error) {
+				for i, bug := range bugs[:n] {
+					err = errors.Join(err, ctrl.NewControllerManagedBy(mgr).Named(fmt.Sprint("bug", i)).For(&appsv1.StatefulSet{}).Complete(bug))
+				}
+				return err
+			}
+			if report := runEmpty(t, s).String(); strings.Contains(report, want) != (n == 2) || strings.Contains(report, "oldBug") {
+				t.Errorf("with %d bugs: %s", n, report)
+			}
+		}
+	}
+}
+
+func oldBug() { select {} }
+
+func runEmpty(t *testing.T, s props.Scenario) *props.Result {
+	t.Helper()
+	plan := s.Plans().Example(0)
+	plan.Steps = nil
+	result, err := props.Run(s, plan)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return result
+}
+
+func TestAnOperatorThatIgnoresItsResourceDoesNotPass(t *testing.T) {
+	s := web()
+	s.Resource = newCluster(1, 1)
+	contains(t, runEmpty(t, s).Inconclusive, "the operator wrote nothing")
+}
+
+func TestAnOpenDatabaseIsNoLeak(t *testing.T) {
+	s := web()
+	s.World.Operator = func(mgr ctrl.Manager) error {
+		connector, err := sim.Connector(mgr)("root@tcp(db:3306)/")
+		_ = sql.OpenDB(connector)
+		return err
+	}
+	if result := runEmpty(t, s); !result.Passed() {
+		t.Fatal(result)
+	}
+}
+
 func TestChecksThatNeedNoEngine(t *testing.T) {
 	for want, action := range map[string]props.Action{
 		"convergence broke at 0:":                     props.Set("spec.template.spec.containers[0].envFrom", []any{map[string]any{"secretRef": map[string]string{"name": "missing"}}}),
@@ -110,7 +170,12 @@ func TestBadScenariosSayWhy(t *testing.T) {
 		"would match every finding":      func(s *props.Scenario) { s.Known = []string{""} },
 		"Actions[0]: a: give at least":   func(s *props.Scenario) { s.Actions = []props.Action{props.Set("a")} },
 		`"spec..a" is not a path`:        func(s *props.Scenario) { s.Actions = []props.Action{props.Set("spec..a", 1)} },
-		"the API dropped spec.replica;":  func(s *props.Scenario) { s.Actions = []props.Action{props.Set("spec.replica", 1)} },
+		`unknown field "spec.replica"`:   func(s *props.Scenario) { s.Actions = []props.Action{props.Set("spec.replica", 0)} },
+		"or not of that type":            func(s *props.Scenario) { s.Actions = []props.Action{props.Set("spec.replicas", "1")} },
+		"the API dropped status.conditions;": func(s *props.Scenario) {
+			s.Actions = []props.Action{props.Set("status.conditions", []any{map[string]any{}})}
+		},
+		"is the name of a built-in": func(s *props.Scenario) { s.Invariants = []props.Invariant{props.AtRest("durability", noSecrets)} },
 		"3 is no index of a list of 1": func(s *props.Scenario) {
 			s.Actions = []props.Action{props.Set("spec.template.spec.containers[3].image", "a")}
 		},

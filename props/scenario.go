@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
@@ -21,7 +22,8 @@ import (
 // A Scenario is an operator, and where to try it.
 type Scenario struct {
 	// World has the Operator or Command, and any engine models. Each plan sets its Seed.
-	// Scheme and CRDs default to those of package model.
+	// Scheme and CRDs default to those of package model. The resource's namespace, and a Cluster's
+	// storage classes, nodes and what its environment refers to, are made up if World lacks them.
 	World sim.Config
 
 	// Generated plans start from one of these two. Resource is any custom
@@ -29,9 +31,6 @@ type Scenario struct {
 	// the generator knows every operation, and the invariants judge its status too.
 	Resource client.Object
 	Cluster  *model.Cluster
-	// Objects are created first. The namespace, and a Cluster's storage classes and
-	// what its environment refers to, are made up if they are not among them.
-	Objects []client.Object
 
 	// Actions are what users do. A Resource with none only meets faults.
 	Actions []Action
@@ -68,6 +67,14 @@ func (s Scenario) config(seed uint64) sim.Config {
 	return config
 }
 
+// defines reports whether a resource is of a custom kind.
+func (s Scenario) defines(resource *unstructured.Unstructured) bool {
+	kind := resource.GroupVersionKind()
+	return slices.ContainsFunc(s.config(0).CRDs, func(crd *apiextensionsv1.CustomResourceDefinition) bool {
+		return crd.Spec.Group == kind.Group && crd.Spec.Names.Kind == kind.Kind
+	})
+}
+
 // start returns the plan with no steps.
 func (s Scenario) start() (Plan, error) {
 	if (s.Cluster == nil) == (s.Resource == nil) || s.Steps < 0 {
@@ -98,6 +105,11 @@ func (s Scenario) start() (Plan, error) {
 	for i, action := range s.Actions {
 		if action.err != nil || len(action.steps) == 0 {
 			return Plan{}, fmt.Errorf("props.Scenario.Actions[%d]: %w", i, cmp.Or(action.err, errors.New("empty; make it with Set, Do, Delete or Recreate")))
+		}
+	}
+	for i, invariant := range s.Invariants {
+		if builtIn(invariant.name) {
+			return Plan{}, fmt.Errorf("props.Scenario.Invariants[%d]: %q is the name of a built-in invariant; choose another", i, invariant.name)
 		}
 	}
 	if slices.Contains(s.Known, "") {

@@ -19,14 +19,6 @@ const (
 
 func (s Scenario) served() bool { return s.World.Command != nil }
 
-// engaged reports whether the operator has written anything. One that ignores its resource must not pass.
-func (r *runner) engaged() bool {
-	if r.scenario.served() && !r.world.Linger(max(firstWordLimit, r.scenario.Patience), func() bool { return r.heard }) {
-		r.result.Inconclusive = fmt.Sprintf("the operator wrote nothing once %s was created; does it watch that kind and namespace?", r.subject.GetName())
-	}
-	return r.result.Inconclusive == ""
-}
-
 // settled is the outcome of a wait for rest, which holds until something happens.
 type settled struct {
 	digest   uint64

@@ -16,9 +16,6 @@ import (
 func (r *runner) create() error {
 	subject := r.result.Plan.subject()
 	all := []client.Object{&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: subject.GetNamespace()}}}
-	for _, obj := range r.scenario.Objects {
-		all = append(all, obj.DeepCopyObject().(client.Object))
-	}
 	if cluster, ok := subject.(*model.Cluster); ok {
 		r.cluster, r.previous, all = cluster, cluster, slices.Concat(all, storageClasses(cluster), placeholders(cluster))
 	}

@@ -19,22 +19,29 @@ type origin struct {
 
 // Merge returns what one process would have found, given the summary of each shard.
 // The error names a shard that is missing, repeated, interrupted or of another campaign.
+// An interrupted shard that has been run again, as a Job does, is passed over.
 func Merge(shards ...*Summary) (*Summary, error) {
 	if len(shards) == 0 {
 		return nil, errors.New("there are no shards to merge")
 	}
+	all := shards
+	shards = slices.DeleteFunc(slices.Clone(all), func(s *Summary) bool {
+		return s.Interrupted && slices.ContainsFunc(all, func(again *Summary) bool {
+			return !again.Interrupted && again.shard == s.shard && again.origin == s.origin
+		})
+	})
 	if err := checkShards(shards); err != nil {
 		return nil, err
 	}
 	merged := &Summary{Counts: map[string]int{}, origin: shards[0].origin}
 	merged.origin.Shards = 1
-	var all []sighting
+	var sightings []sighting
 	for _, shard := range shards {
 		merged.include(shard)
-		all = append(all, shard.sightings...)
+		sightings = append(sightings, shard.sightings...)
 	}
-	slices.SortFunc(all, func(a, b sighting) int { return cmp.Compare(a.Run, b.Run) })
-	for _, seen := range all {
+	slices.SortFunc(sightings, func(a, b sighting) int { return cmp.Compare(a.Run, b.Run) })
+	for _, seen := range sightings {
 		if first := merged.sighting(seen.cause); first != nil {
 			first.Runs += seen.Runs
 		} else {

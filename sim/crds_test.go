@@ -41,6 +41,7 @@ var widgetScheme = func() *runtime.Scheme {
 	s := runtime.NewScheme()
 	utilruntime.Must(clientgoscheme.AddToScheme(s))
 	s.AddKnownTypes(widgetKind.GroupVersion(), new(Widget))
+	metav1.AddToGroupVersion(s, widgetKind.GroupVersion())
 	return s
 }()
 

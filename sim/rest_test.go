@@ -139,8 +139,10 @@ func TestRESTWorksWhileTheWorldIsWatched(t *testing.T) {
 
 func TestStrictFieldValidation(t *testing.T) {
 	withWidgets(t, sim.Config{APIOnly: true}, func(b bench) {
-		err := b.restClient().Create(ctx, newWidget("a", "spec: {size: 1, typo: 1}"), client.FieldValidation(metav1.FieldValidationStrict))
-		b.refused(err, `400 BadRequest unknown field "spec.typo"`)
+		for _, c := range []client.Client{b.Client(), b.restClient()} {
+			err := c.Create(ctx, newWidget("a", "spec: {size: 1, typo: 1}"), client.FieldValidation(metav1.FieldValidationStrict))
+			b.refused(err, `400 BadRequest unknown field "spec.typo"`)
+		}
 	})
 }
 

@@ -7,9 +7,7 @@ import (
 	"fmt"
 	"strconv"
 
-	corev1 "k8s.io/api/core/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -59,6 +57,9 @@ type Config struct {
 	// Engines are the databases that pods may turn out to run.
 	Engines []engines.Model
 
+	// Objects exist before the operator starts. Their namespaces are made up; one with none is in "default".
+	// Each displaces a default object of its kind and name, such as the StorageClass "standard".
+	Objects []client.Object
 	// Nodes defaults to [DefaultNodes].
 	Nodes []Node
 	// APIOnly leaves out the nodes and Kubernetes' own controllers, as envtest does.
@@ -142,25 +143,8 @@ func newWorld(b *bubble.Bubble, config Config) *World {
 
 // start fills the world and starts its operator. It runs as the driver, since set-up may park.
 func (w *World) start(config Config) error {
-	objects := []client.Object{
-		&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: metav1.NamespaceDefault}},
-		&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: metav1.NamespaceSystem}},
-	}
-	if !config.APIOnly {
-		standard := StorageClass("standard")
-		standard.Annotations = map[string]string{store.DefaultClass: "true"}
-		objects = append(objects, standard)
-		if config.Nodes == nil {
-			config.Nodes = DefaultNodes()
-		}
-		for _, node := range config.Nodes {
-			objects = append(objects, node.Object())
-		}
-	}
-	for _, obj := range objects {
-		if err := w.client.Create(w.ctx, obj); err != nil {
-			return fmt.Errorf("sim.Config: %w", err)
-		}
+	if err := w.fill(config); err != nil {
+		return fmt.Errorf("sim.Config: %w", err)
 	}
 	if w.client = w.admitting(w.client); config.Command != nil {
 		return w.startCommand(config)

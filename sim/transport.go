@@ -106,7 +106,10 @@ func portOf(request *http.Request) (int, error) {
 
 func respond(endpoint kubelet.Endpoint, request *http.Request) (status int, body string, err error) {
 	if server, ok := endpoint.Process.(engines.HTTPServer); ok {
-		return server.Respond(endpoint.Port, request)
+		if status, body, err = server.Respond(endpoint.Port, request); errors.Is(err, errors.ErrUnsupported) {
+			err = fmt.Errorf("%s%w", strings.TrimSuffix(err.Error(), errors.ErrUnsupported.Error()), store.ErrUnsupported)
+		}
+		return status, body, err
 	}
 	if endpoint.Modelled() {
 		return 0, "", store.Unsupported("HTTP to pod " + endpoint.Pod + ", whose model is not an engines.HTTPServer")

@@ -13,6 +13,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -96,6 +97,34 @@ func TestWebhooksDefaultThenValidateEveryWrite(t *testing.T) {
 		equal(b, "delete all", fmt.Sprint(c.DeleteAllOf(ctx, &corev1.ConfigMap{}, client.InNamespace("default"))), denied+"it is kept")
 		equal(b, "left", fmt.Sprint(b.exists(newConfigMap("a")), b.exists(kept)), "false true")
 	})
+}
+
+type sizer struct{}
+
+func (sizer) Default(_ context.Context, w *Widget) error {
+	w.Spec.Size = max(w.Spec.Size, 2)
+	return nil
+}
+
+func TestWebhooksOfACustomResourceAnswerInTheClientsForm(t *testing.T) {
+	config := sim.Config{Scheme: widgetScheme, Operator: func(mgr ctrl.Manager) error {
+		return ctrl.NewWebhookManagedBy(mgr, &Widget{}).WithDefaulter(sizer{}).Complete()
+	}}
+	for _, face := range []func(bench) client.Client{func(b bench) client.Client { return b.Client() }, bench.restClient} {
+		withWidgets(t, config, func(b bench) {
+			c, typed, document, applied := face(b), &Widget{ObjectMeta: named("a")}, newWidget("b", "spec: {size: 1}"), newWidget("c", "spec: {size: 1}")
+			typed.Spec.Size = 1
+			b.must(errors.Join(c.Create(ctx, typed), c.Create(ctx, document), c.Update(ctx, typed), c.Update(ctx, document)))
+			b.must(c.Patch(ctx, typed, client.RawPatch(types.MergePatchType, []byte(`{"spec":{"size":1}}`))))
+			b.must(c.Apply(ctx, client.ApplyConfigurationFromUnstructured(applied), client.FieldOwner("test")))
+			size := func(u *unstructured.Unstructured) string {
+				return fmt.Sprint(u.GetKind(), u.Object["spec"].(map[string]any)["size"])
+			}
+			equal(b, "sizes", fmt.Sprintf("%d %s %s", typed.Spec.Size, size(document), size(applied)), "2 Widget2 Widget2")
+			strict := client.FieldValidation(metav1.FieldValidationStrict)
+			equal(b, "strict", apierrors.IsBadRequest(c.Create(ctx, newWidget("d", "spec: {size: 1, typo: 1}"), strict)), true)
+		})
+	}
 }
 
 func TestWebhooksSeeTheOperatorsWritesAndDieWithIt(t *testing.T) {

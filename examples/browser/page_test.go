@@ -59,7 +59,7 @@ func TestPage(t *testing.T) {
 		b.expect("#database", "SHOW BACKENDS")
 		b.expect("#database .bad", "sales-be-0", "false")
 		b.expect("#verdict", "Backend node not found")
-		b.expect("#replay", "go run ./examples/play -flaw stale-backend")
+		b.expect("#replay", "/examples/play -flaw stale-backend")
 		if lanes, wrong := b.count(".instance"), b.count(".instance .wrong"); lanes != 6 || wrong != 2 {
 			t.Errorf("%d lanes and %d highlights; want the cluster and five instances, and one each on the cluster and sales-be-0", lanes, wrong)
 		}

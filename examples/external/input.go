@@ -49,8 +49,8 @@ func load(s *props.Scenario, crds, manifest string) (err error) {
 		return fmt.Errorf("-resource %s: no document is of a kind that %s defines", manifest, crds)
 	}
 	s.Resource = objects[i]
-	s.Objects = slices.Delete(objects, i, i+1)
-	for _, obj := range s.Objects {
+	s.World.Objects = slices.Delete(objects, i, i+1)
+	for _, obj := range s.World.Objects {
 		if obj.GetNamespace() == "" { // the API drops it from a kind that has none
 			obj.SetNamespace(cmp.Or(s.Resource.GetNamespace(), metav1.NamespaceDefault))
 		}

@@ -99,7 +99,7 @@ func TestAnExitIsShrunkConfirmedSavedAndReplayed(t *testing.T) {
 	const last = "the operator exited: exit status 9"
 	run(t, "dies", []string{"-resource", resource, "-set", "spec.replicas=0", "-without", "faults", "-steps", "2", "-out", dir},
 		cli.Found, last, "cannot divide by zero replicas", "  1. set spec.replicas 0\n\n", " of 3 replays", "-replay "+dir)
-	plans, _ := filepath.Glob(filepath.Join(dir, "*"))
+	plans, _ := filepath.Glob(filepath.Join(dir, "*.plan.yaml"))
 	run(t, "dies", []string{"-replay", plans[0]}, cli.Found, last)
 }
 

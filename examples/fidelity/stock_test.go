@@ -60,6 +60,9 @@ var stockDifferences = []difference{
 	{"a dry run does not look at the stored object", func(m mismatch) bool { return m.has("dry") }},
 	{"deletion has no propagation policy and no UID", func(m mismatch) bool { return m.has("policy") || m.has("uid") }},
 	{"a patch of the name goes to another object", func(m mismatch) bool { return mentions(m.want.Call, "/metadata/name") }},
+	{"an apply to an object that is being deleted fails", func(m mismatch) bool {
+		return m.verb == "apply" && m.want.Values["metadata.deletionTimestamp"] != "" && m.got.Status == "error"
+	}},
 	{"lists have no pages and no field selectors", func(m mismatch) bool { return m.has("limit") || m.has("fields") }},
 }
 

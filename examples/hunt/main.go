@@ -3,13 +3,11 @@ package main
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"flag"
+	"fmt"
 	"io"
 	"os"
-	"os/signal"
-	"syscall"
 	"time"
 
 	"github.com/driftsim/driftsim/examples/internal/cli"
@@ -68,6 +66,8 @@ func hunt(flags *flag.FlagSet) func(io.Writer) (int, error) {
 				return 0, err
 			}
 			defer os.Remove(c.Dir) //nolint:errcheck // it stays if it holds a plan
+		} else if err := os.MkdirAll(c.Dir, 0o755); err != nil { // now, and not an hour into the search
+			return 0, fmt.Errorf("-out: %w", err)
 		}
 		var o outcome
 		if *merging {
@@ -96,15 +96,17 @@ func search(flaw flaws.Flaw, paths []string, steps int, c props.Campaign, stderr
 		if len(in.Requests) > 0 {
 			return outcome{}, errors.New("the files have an OpsRequest, but hunt draws its own; use play to apply it")
 		}
+		if in.Plan != nil {
+			return outcome{}, errors.New("that is a saved plan, but hunt draws its own; use play to replay it")
+		}
 		scenario.Cluster = in.Cluster
 	}
 	if c.For == 0 {
 		c.Runs = cmp.Or(c.Runs, defaultRuns)
 	}
 
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	ctx, stop := cli.Interruptible()
 	defer stop()
-	context.AfterFunc(ctx, stop) // a second Ctrl-C kills
 	meter := newProgress(stderr, c)
 	defer meter.clear()
 	c.Progress, c.Replay = meter.update, cli.Replay(flaw)

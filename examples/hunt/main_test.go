@@ -85,14 +85,17 @@ func TestSameSeedSameDigestInAnyProcess(t *testing.T) {
 
 func TestBadInput(t *testing.T) {
 	for want, args := range map[string][]string{
-		"-runs and -steps":        {"-runs", "0"},
-		"no shard 2 of 2":         {"-shard", "2/2"},
-		"is not set, so give I/N": {"-shard", "2"},
-		"must not be negative":    {"-workers", "-1"},
-		"takes no -runs":          {"-merge", "-runs", "5", "shard.json"},
-		"hunt draws its own":      {"../manifests/starrocks.yaml", "../manifests/rebuild.yaml"},
-		"a second Cluster":        {"../manifests/starrocks.yaml", "../manifests/starrocks-ha.yaml"},
-		"driftsimPlan: 1":         {"-flaw", "stale-backend", "-out", "main.go/plans"}, // a plan that cannot be saved is printed
+		"-runs and -steps":         {"-runs", "0"},
+		"no shard 2 of 2":          {"-shard", "2/2"},
+		"is not set, so give I/N":  {"-shard", "2"},
+		"must not be negative":     {"-workers", "-1"},
+		"takes no -runs":           {"-merge", "-runs", "5", "shard.json"},
+		"hunt draws its own":       {"../manifests/starrocks.yaml", "../manifests/rebuild.yaml"},
+		"a second Cluster":         {"../manifests/starrocks.yaml", "../manifests/starrocks-ha.yaml"},
+		"-out: mkdir main.go":      {"-out", "main.go/plans"},
+		"that is a saved plan":     {"../plans/stale-backend.plan.yaml"},
+		"cannot stop at the first": {"-first", "-shard", "0/2"},
+		"over the limit of 4096":   {"-workers", "1000000000000"},
 	} {
 		var out strings.Builder
 		if code := cli.Run("hunt", usage, hunt, args, &out, &out); code != cli.BadInput || !strings.Contains(out.String(), want) {

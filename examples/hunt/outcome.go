@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -49,18 +48,12 @@ func (o outcome) writeText(out io.Writer) {
 	fmt.Fprintf(out, "%s, %d steps, %s, %d inconclusive: %v of cluster time in %v. Digest %016x.\n",
 		plural(o.Runs, "run"), o.Steps, plural(len(o.Findings), "finding"), o.inconclusive(), o.Elapsed.Round(time.Minute), o.wall.Round(time.Millisecond), o.Digest)
 	for _, f := range slices.Concat(o.Findings, o.Inconclusive) {
-		fmt.Fprintf(out, "\n== In %s, first in run %d\n\n%v\n", plural(f.Runs, "run"), f.Run, f)
-		if f.Path == "" {
-			fmt.Fprintf(out, "The plan could not be saved. It is:\n\n%v", f.Plan)
-		} else {
-			fmt.Fprint(out, cli.Closing(f.Page, cli.Replay(o.flaw)(f.Path)))
-		}
+		fmt.Fprintf(out, "\n== In %s, first in run %d\n", plural(f.Runs, "run"), f.Run)
+		cli.PrintFinding(out, f, cli.Replay(o.flaw))
 	}
 	if o.Passed() {
-		fmt.Fprintln(out, "\nEvery invariant held. This is how often each thing happened:")
-		for _, what := range slices.Sorted(maps.Keys(o.Counts)) {
-			fmt.Fprintf(out, "%9d  %s\n", o.Counts[what], what)
-		}
+		fmt.Fprint(out, "\nEvery invariant held. ")
+		cli.PrintCounts(out, o.Counts)
 		o.writeRates(out)
 	}
 }

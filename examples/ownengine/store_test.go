@@ -22,11 +22,10 @@ func scenario(naive bool) props.Scenario {
 	return props.Scenario{
 		World: sim.Config{Engines: []engines.Model{ownengine.New}, Operator: func(mgr ctrl.Manager) error {
 			return (&ownengine.Operator{Client: mgr.GetClient(), Transport: sim.Transport(mgr), Naive: naive}).SetupWithManager(mgr)
-		}},
-		Objects: []client.Object{&corev1.Service{
-			ObjectMeta: metav1.ObjectMeta{Namespace: "default", Name: "store"},
+		}, Objects: []client.Object{&corev1.Service{
+			ObjectMeta: metav1.ObjectMeta{Name: "store"},
 			Spec:       corev1.ServiceSpec{ClusterIP: corev1.ClusterIPNone, Selector: labels},
-		}},
+		}}},
 		Resource: &appsv1.StatefulSet{
 			ObjectMeta: metav1.ObjectMeta{Name: "store", Annotations: map[string]string{"members": "3"}},
 			Spec: appsv1.StatefulSetSpec{

@@ -23,6 +23,17 @@ func playing(args ...string) (code int, output string) {
 	return code, out.String()
 }
 
+func playingFrom(t *testing.T, input string, args ...string) (code int, output string) {
+	file, err := os.Open(fileOf(t, input))
+	if err != nil {
+		t.Fatal(err)
+	}
+	stdin := os.Stdin
+	os.Stdin = file
+	defer func() { os.Stdin, _ = stdin, file.Close() }()
+	return playing(args...)
+}
+
 func textOf(t *testing.T, path string) string {
 	data, err := os.ReadFile(path)
 	if err != nil {
@@ -73,15 +84,9 @@ func TestEveryFormPlaysTheSame(t *testing.T) {
 		} {
 			playsAs(t, want, form, fileOf(t, text))
 		}
-
-		file, err := os.Open(fileOf(t, utf16))
-		if err != nil {
-			t.Fatal(err)
+		if code, got := playingFrom(t, utf16, "-"); code != cli.Held || got != want {
+			t.Errorf("standard input: exit code %d\n%s", code, cmp.Diff(want, got))
 		}
-		stdin := os.Stdin
-		os.Stdin = file
-		playsAs(t, want, "standard input", "-")
-		os.Stdin, _ = stdin, file.Close()
 	}
 }
 
@@ -141,9 +146,18 @@ func TestAThousandPodsAreAllowed(t *testing.T) {
 	}
 }
 
+func TestAFindingFromStandardInputReplaysWithoutIt(t *testing.T) {
+	t.Setenv("TMPDIR", t.TempDir())
+	_, first := playingFrom(t, textOf(t, savedPlan), "-flaw", "stale-backend", "-")
+	_, args, _ := strings.Cut(first, "/examples/play ")
+	if code, again := playing(strings.Fields(args)...); code != cli.Found || again != first {
+		t.Errorf("exit code %d\n%s", code, cmp.Diff(first, again))
+	}
+}
+
 func TestReplayCommandKeepsAPathWhole(t *testing.T) {
 	for path, want := range map[string]string{"a b/it's \"$(echo c)\" `d`;\n*.yaml": "", "-seed=2/a.yaml": "./"} {
-		_, command, _ := strings.Cut(cli.Replay(flaws.Flaw{})(path), "./examples/play")
+		_, command, _ := strings.Cut(cli.Replay(flaws.Flaw{})(path), "/examples/play")
 		if got, err := exec.Command("sh", "-c", "printf '<%s>'"+command).Output(); err != nil || string(got) != "<"+want+path+">" {
 			t.Errorf("%s: got %s and %v", command, got, err)
 		}

@@ -7,8 +7,10 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
+	"slices"
 
 	"github.com/driftsim/driftsim/examples/internal/cli"
+	"github.com/driftsim/driftsim/examples/internal/flaws"
 	"github.com/driftsim/driftsim/props"
 )
 
@@ -69,30 +71,38 @@ func play(flags *flag.FlagSet) func(io.Writer) (int, error) {
 		if err != nil {
 			return 0, err
 		}
+		if *page == "" && result.Passed() {
+			return cli.Held, nil
+		}
+		command, err := replay(flags, *flaw, result)
+		if err != nil {
+			return 0, err
+		}
 		if *page != "" {
-			if err := result.WriteHTML(*page, replay(flags, flaw.Name)); err != nil {
+			if err := result.WriteHTML(*page, command); err != nil {
 				return 0, fmt.Errorf("-html %s: %w", *page, err)
 			}
 		}
-		if *page != "" || !result.Passed() {
-			fmt.Fprint(out, "\n", cli.Closing(*page, replay(flags, flaw.Name)))
-		}
+		fmt.Fprint(out, "\n", cli.Closing(*page, command))
 		return cli.Code(result), nil
 	}
 }
 
 // replay returns this command, with only the flags that decide the run.
-func replay(flags *flag.FlagSet, flaw string) string {
-	var args []string
-	if flaw != "" {
-		args = []string{"-flaw", flaw}
+// Standard input cannot be read again, so a run from there is saved as a plan.
+func replay(flags *flag.FlagSet, flaw flaws.Flaw, result *props.Result) (string, error) {
+	if slices.Contains(flags.Args(), "-") {
+		saved := &props.Finding{Result: result}
+		err := cli.Save(saved, "", cli.Replay(flaw))
+		return cli.Replay(flaw)(saved.Path), err
 	}
+	var deciding []string
 	flags.Visit(func(f *flag.Flag) {
 		if f.Name == "seed" || f.Name == "together" {
-			args = append(args, "-"+f.Name+"="+f.Value.String())
+			deciding = append(deciding, "-"+f.Name+"="+f.Value.String())
 		}
 	})
-	return cli.Play(append(args, flags.Args()...)...)
+	return cli.Play(flaw, deciding, flags.Args()...), nil
 }
 
 func runAndPrint(out io.Writer, s props.Scenario, plan props.Plan) (*props.Result, error) {

@@ -5,6 +5,7 @@ package main
 import (
 	"database/sql"
 	"fmt"
+	"runtime"
 	"slices"
 	"time"
 
@@ -22,12 +23,32 @@ var wholeRun = runs("starrocks-ha", 10)
 
 func runRows() []row {
 	return []row{
-		{work: wholeRun, baseline: updatePod.stock(1), atMost: 7},
+		{work: wholeRun, baseline: roomy(updatePod.stock(1)), atMost: 7},
 		{work: runs("starrocks-shared-data", 10)},
 		{work: runs("mysql-consensus", 10)},
 		{work: runs("mysql-replication", 10)},
-		{work: work{"An idle day, without the operator's polls", idleDay}, baseline: wholeRun, atMost: 1},
+		{work: work{"An idle day, with the operator stopped and no checks", idleDay}, baseline: wholeRun, atMost: 1},
+		{work: onCores(2), baseline: onCores(1), faster: 1.7},
 	}
+}
+
+// roomy gives a baseline the ballast that a campaign has.
+func roomy(w work) work {
+	return work{w.name + ", with a ballast", func(t *timer) {
+		defer runtime.KeepAlive(make([]byte, 64<<20))
+		w.do(t)
+	}}
+}
+
+func onCores(n int) work {
+	return work{fmt.Sprintf("A run in a campaign with -workers %d, in real time", n), func(t *timer) {
+		defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(n))
+		began := time.Now()
+		t.clock = func() time.Duration { return time.Since(began) }
+		for c := (props.Campaign{Runs: t.batches(500), Workers: n}); t.next(); {
+			mustHold(get(props.Hunt(ctx, sound("starrocks-ha"), c)))
+		}
+	}}
 }
 
 func searchRows() (rows []row) {
@@ -36,7 +57,9 @@ func searchRows() (rows []row) {
 			var times []time.Duration
 			for s, seed := flaw.Scenario(manifests.Cluster(flaw.Manifest)), uint64(1); seed <= 20; seed++ {
 				began := t.clock()
-				get(props.Hunt(ctx, s, props.Campaign{Seed: seed, Runs: 2000, StopAtFirst: true}))
+				if get(props.Hunt(ctx, s, props.Campaign{Seed: seed, Runs: 2000, StopAtFirst: true})).Findings == nil {
+					panic(fmt.Sprint("seed ", seed, " does not find ", flaw.Name))
+				}
 				times = append(times, t.clock()-began)
 			}
 			slices.Sort(times)
@@ -64,7 +87,7 @@ func runs(manifest string, steps int) work {
 		s := sound(manifest)
 		s.Steps = steps
 		for c := (props.Campaign{Runs: t.batches(2000 / steps)}); t.next(); c.Seed++ {
-			get(props.Hunt(ctx, s, c))
+			mustHold(get(props.Hunt(ctx, s, c)))
 		}
 	}}
 }
@@ -129,5 +152,11 @@ func tablets(n int) work {
 func mustPass(r *props.Result) {
 	if !r.Passed() {
 		panic(r.String())
+	}
+}
+
+func mustHold(s *props.Summary) {
+	for _, f := range slices.Concat(s.Findings, s.Inconclusive) {
+		mustPass(f.Result)
 	}
 }

@@ -3,6 +3,9 @@
 package main
 
 import (
+	"errors"
+	"os"
+	"path/filepath"
 	"strconv"
 
 	corev1 "k8s.io/api/core/v1"
@@ -25,8 +28,14 @@ var applyPod = call{"Server-side apply", func(c client.Client, pod *corev1.Pod, 
 	return c.Apply(ctx, corev1apply.Pod(pod.Name, pod.Namespace).WithLabels(map[string]string{"n": strconv.Itoa(n)}), client.FieldOwner("speed"))
 }}
 
-func widthRows() (rows []row) {
-	for _, v := range []call{getPod, updatePod, patchPod} {
+var updateImage = call{"Update of an image", func(c client.Client, pod *corev1.Pod, n int) error {
+	pod.Spec.Containers[0].Image = "db:" + strconv.Itoa(n)
+	return c.Update(ctx, pod)
+}}
+
+func widthRows() []row {
+	rows := []row{{work: updateImage.simulated(1), baseline: updateImage.stock(1)}}
+	for _, v := range []call{getPod, updatePod, updateImage, patchPod} {
 		rows = append(rows, row{work: v.simulated(large), baseline: v.stock(large)})
 	}
 	for _, n := range []int{1, large} {
@@ -77,5 +86,9 @@ func findingRows(steps int) []row {
 		after("Shrink", func(failed *props.Result) { get(props.Shrink(s, failed)) }),
 		after("Print, parse and replay", func(failed *props.Result) { get(props.Run(s, get(props.ParsePlan([]byte(failed.Plan.String()))))) }),
 		after("Report on", func(failed *props.Result) { _ = failed.String() + failed.Timeline() }),
+		after("Write the page of", func(failed *props.Result) {
+			dir := get(os.MkdirTemp("", "driftsim-"))
+			must(errors.Join(failed.WriteHTML(filepath.Join(dir, "page.html"), ""), os.RemoveAll(dir)))
+		}),
 	}
 }

@@ -3,7 +3,6 @@
 package mysql_test
 
 import (
-	"cmp"
 	"flag"
 	"fmt"
 	"os"

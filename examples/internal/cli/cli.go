@@ -2,13 +2,16 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"flag"
 	"fmt"
 	"io"
 	"os"
+	"os/signal"
 	"runtime"
 	"strings"
+	"syscall"
 
 	"al.essio.dev/pkg/shellescape"
 
@@ -77,18 +80,31 @@ func Save(finding *props.Finding, dir string, replay func(path string) string) (
 
 // Replay returns a function that gives the command with which play replays a saved plan.
 func Replay(flaw flaws.Flaw) func(path string) string {
-	return func(path string) string {
+	return func(path string) string { return Play(flaw, nil, path) }
+}
+
+// Play returns the command that runs play on some files.
+func Play(flaw flaws.Flaw, flags []string, paths ...string) string {
+	if flaw.Name != "" {
+		flags = append([]string{"-flaw", flaw.Name}, flags...)
+	}
+	for _, path := range paths {
 		if strings.HasPrefix(path, "-") { // or it would be a flag
 			path = "./" + path
 		}
-		if flaw.Name == "" {
-			return Play(path)
-		}
-		return Play("-flaw", flaw.Name, path)
+		flags = append(flags, path)
 	}
+	return GoRun("play", flags...)
 }
 
-// Play returns the command that runs play with these arguments.
-func Play(args ...string) string {
-	return shellescape.QuoteCommand(append([]string{"go", "run", "./examples/play"}, args...))
+// GoRun returns the command that runs an example from any folder of a module that has driftsim.
+func GoRun(example string, args ...string) string {
+	return shellescape.QuoteCommand(append([]string{"go", "run", "github.com/driftsim/driftsim/examples/" + example}, args...))
+}
+
+// Interruptible returns a context that ends at Ctrl-C or SIGTERM. A second signal ends the program at once.
+func Interruptible() (context.Context, context.CancelFunc) {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop)
+	return ctx, stop
 }

@@ -3,6 +3,8 @@ package cli
 import (
 	"fmt"
 	"io"
+	"maps"
+	"slices"
 
 	"github.com/driftsim/driftsim/props"
 )
@@ -18,6 +20,23 @@ func Closing(page, replay string) (text string) {
 		text = "See it over time in " + page + "\n"
 	}
 	return text + "Replay it with:\n  " + replay + "\n"
+}
+
+// PrintFinding tells a campaign's finding, and how to replay it.
+func PrintFinding(out io.Writer, f *props.Finding, replay func(path string) string) {
+	if fmt.Fprintf(out, "\n%v\n", f); f.Path == "" {
+		fmt.Fprintf(out, "The plan could not be saved. It is:\n\n%v", f.Plan)
+	} else {
+		fmt.Fprint(out, Closing(f.Page, replay(f.Path)))
+	}
+}
+
+// PrintCounts tells what a campaign without findings has tried.
+func PrintCounts(out io.Writer, counts map[string]int) {
+	fmt.Fprintln(out, "This is how often each thing happened:")
+	for _, what := range slices.Sorted(maps.Keys(counts)) {
+		fmt.Fprintf(out, "%9d  %s\n", counts[what], what)
+	}
 }
 
 // Code returns the exit code for one run.

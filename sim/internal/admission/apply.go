@@ -77,7 +77,7 @@ func (c *admitting) admitApply(ctx context.Context, r *request, obj client.Objec
 		if err != nil {
 			return err
 		}
-		return r.submit(merged)
+		return r.submit(merged, "")
 	}); err != nil {
 		return err
 	}

@@ -2,12 +2,17 @@ package admission
 
 import (
 	"context"
+	"reflect"
 
 	jsonpatch "github.com/evanphx/json-patch/v5"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/driftsim/driftsim/sim/internal/store"
 )
 
 // admit takes r.object through the API server's stages: defaults, mutating
@@ -33,8 +38,8 @@ func (r *request) admit(rehearse func(client.Object) error) error {
 }
 
 // submit sets r.object to a copy of the client's.
-func (r *request) submit(obj client.Object) error {
-	owned, err := r.kind.CopyIn(obj)
+func (r *request) submit(obj client.Object, validation string) error {
+	owned, err := r.kind.Receive(obj, validation == metav1.FieldValidationStrict)
 	if err == nil {
 		r.object = r.kind.CopyLike(owned, new(unstructured.Unstructured)).(*unstructured.Unstructured)
 	}
@@ -43,10 +48,10 @@ func (r *request) submit(obj client.Object) error {
 
 // answer overwrites the client's object with r.object.
 func (r *request) answer(obj client.Object) error {
-	stored, err := r.kind.CopyIn(r.object)
-	if err == nil {
-		stored.GetObjectKind().SetGroupVersionKind(r.kind.New().GetObjectKind().GroupVersionKind())
-		r.kind.CopyOut(stored, obj)
+	reflect.ValueOf(obj).Elem().SetZero()
+	err := runtime.DefaultUnstructuredConverter.FromUnstructured(r.object.Object, obj)
+	if !store.Untyped(obj) {
+		obj.GetObjectKind().SetGroupVersionKind(r.kind.New().GetObjectKind().GroupVersionKind())
 	}
 	return err
 }
@@ -59,7 +64,7 @@ func (c *admitting) stored(ctx context.Context, r *request) (*unstructured.Unstr
 
 func (c *admitting) create(ctx context.Context, r *request, obj client.Object, opts *client.CreateOptions) error {
 	r.dryRun = len(opts.DryRun) > 0
-	if err := r.submit(obj); err != nil {
+	if err := r.submit(obj, opts.FieldValidation); err != nil {
 		return err
 	}
 	if err := r.admit(func(obj client.Object) error { return c.inside().Create(ctx, obj, opts, client.DryRunAll) }); err != nil {
@@ -75,7 +80,7 @@ func (c *admitting) update(ctx context.Context, r *request, obj client.Object, o
 	if r.old, err = c.stored(ctx, r); err != nil {
 		return err
 	}
-	if err := r.submit(obj); err != nil {
+	if err := r.submit(obj, opts.FieldValidation); err != nil {
 		return err
 	}
 	return c.replace(ctx, r, obj, opts)

@@ -110,8 +110,22 @@ func (b *Bubble) exitError(recovered any) error {
 	case recovered == nil:
 		return nil
 	case strings.HasPrefix(fmt.Sprint(recovered), "deadlock:"):
-		return fmt.Errorf("%w; end them when their context ends:\n\n%s", ErrLeak, strings.Join(b.goroutines(), "\n\n"))
+		return leaks(b.goroutines())
 	default:
 		return fmt.Errorf("enter a synctest bubble: %v", recovered)
 	}
+}
+
+// leaks joins an error for each goroutine. A *sql.DB is meant to last as long as its process, so its own do not count.
+func leaks(stacks []string) error {
+	var each []error
+	for _, stack := range stacks {
+		if !strings.Contains(stack, "\ncreated by database/sql.") {
+			each = append(each, errors.New("\n"+stack))
+		}
+	}
+	if each == nil && stacks != nil {
+		return nil
+	}
+	return fmt.Errorf("%w; end them when their context ends:\n%w", ErrLeak, errors.Join(each...))
 }

@@ -2,6 +2,7 @@ package bubble
 
 import (
 	"errors"
+	"os"
 	"runtime"
 	"strings"
 	"sync"
@@ -64,7 +65,13 @@ func TestUnparkableWaitIsNamed(t *testing.T) {
 	defer held.Unlock()
 	outside := make(chan struct{})
 	defer close(outside)
+	pipe, end, err := os.Pipe()
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer end.Close()
 	for state, block := range map[string]func(){
+		"sim.Transport":   func() { _, _ = pipe.Read(make([]byte, 1)) },
 		"sync.Mutex.Lock": held.Lock,
 		"chan receive":    func() { <-outside },
 	} {

@@ -9,8 +9,8 @@ import (
 	"time"
 )
 
-// watch waits for done on the real clock. A goroutine that waits for a mutex,
-// or for a channel made outside, never counts as parked and so stops the
+// watch waits for done on the real clock. A goroutine that waits for a mutex, a socket
+// or a channel made outside, never counts as parked and so stops the
 // virtual clock for good. watch then abandons the bubble and names it.
 func (b *Bubble) watch(done <-chan error, patience time.Duration) error {
 	tick := time.NewTicker(patience)
@@ -28,15 +28,18 @@ func (b *Bubble) watch(done <-chan error, patience time.Duration) error {
 		if now := b.waits.Load(); now != waits || b.excuses.Load() > 0 {
 			waits = now
 		} else if blocked := b.blocked(); len(blocked) > 0 && b.excuses.Load() == 0 && b.waits.Load() == waits {
-			return fmt.Errorf("%w: a goroutine waits for a mutex that is held across a call, or for a channel made outside the world. For a mutex, set sim.Config.NoParking:\n\n%s",
-				ErrStuck, strings.Join(blocked, "\n\n"))
+			why := "for a mutex that is held across a call or a sleep, or for a channel made outside the world. If it is a call, set sim.Config.NoParking"
+			if slices.ContainsFunc(blocked, func(stack string) bool { return strings.Contains(firstLine(stack), "[IO wait") }) {
+				why = "on a real socket or pipe. Reach pods through sim.Transport, sim.Connector or sim.Exec, and stand in for anything else"
+			}
+			return fmt.Errorf("%w: a goroutine waits %s:\n\n%s", ErrStuck, why, strings.Join(blocked, "\n\n"))
 		}
 	}
 }
 
 var (
 	bubbleID = regexp.MustCompile(`synctest bubble \d+\b`)
-	blocking = regexp.MustCompile(`\[(sync\.|chan |select)`)
+	blocking = regexp.MustCompile(`\[(sync\.|chan |select|IO wait)`)
 )
 
 // blocked returns the goroutines that wait without being parked, unless some

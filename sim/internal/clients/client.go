@@ -58,11 +58,11 @@ func (a API) interceptors() interceptor.Funcs {
 		},
 		Create: func(ctx context.Context, _ client.WithWatch, obj client.Object, opts ...client.CreateOption) error {
 			o := new(client.CreateOptions).ApplyOptions(opts)
-			return a.write(ctx, "create", a.Store.Create, obj, options("", o.DryRun, o.FieldManager))
+			return a.write(ctx, "create", a.Store.Create, obj, options("", o.DryRun, o.FieldManager, o.FieldValidation))
 		},
 		Update: func(ctx context.Context, _ client.WithWatch, obj client.Object, opts ...client.UpdateOption) error {
 			o := new(client.UpdateOptions).ApplyOptions(opts)
-			return a.write(ctx, "update", a.Store.Update, obj, options("", o.DryRun, o.FieldManager))
+			return a.write(ctx, "update", a.Store.Update, obj, options("", o.DryRun, o.FieldManager, o.FieldValidation))
 		},
 		Patch: func(ctx context.Context, _ client.WithWatch, obj client.Object, patch client.Patch, opts ...client.PatchOption) error {
 			return a.patch(ctx, obj, patch, patchOptions("", new(client.PatchOptions).ApplyOptions(opts).AsPatchOptions()))
@@ -85,12 +85,12 @@ func (a API) interceptors() interceptor.Funcs {
 	}
 }
 
-func options(subresource string, dryRun []string, manager string) store.Options {
-	return store.Options{Subresource: subresource, DryRun: slices.Contains(dryRun, metav1.DryRunAll), Manager: manager}
+func options(subresource string, dryRun []string, manager, validation string) store.Options {
+	return store.Options{Subresource: subresource, DryRun: slices.Contains(dryRun, metav1.DryRunAll), Manager: manager, Strict: validation == metav1.FieldValidationStrict}
 }
 
 func patchOptions(subresource string, o *metav1.PatchOptions) store.Options {
-	opts := options(subresource, o.DryRun, o.FieldManager)
+	opts := options(subresource, o.DryRun, o.FieldManager, o.FieldValidation)
 	opts.Force = ptr.Deref(o.Force, false)
 	return opts
 }
@@ -123,7 +123,7 @@ type writeFunc func(*store.Kind, client.Object, store.Options) (client.Object, e
 
 func (a API) write(ctx context.Context, verb string, write writeFunc, obj client.Object, opts store.Options) error {
 	return a.exchange(ctx, verb, obj.GetName(), obj, func(k *store.Kind) (client.Object, error) {
-		owned, err := k.CopyIn(obj)
+		owned, err := k.Receive(obj, opts.Strict)
 		if err != nil {
 			return nil, err
 		}

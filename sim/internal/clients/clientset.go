@@ -51,10 +51,10 @@ func (a API) react(action clienttesting.Action) (handled bool, result runtime.Ob
 	switch action := action.(type) {
 	case clienttesting.CreateActionImpl:
 		obj = inNamespace(action.Object, action.Namespace)
-		err = a.write(ctx, "create", a.Store.Create, obj, options("", action.CreateOptions.DryRun, action.CreateOptions.FieldManager))
+		err = a.write(ctx, "create", a.Store.Create, obj, options("", action.CreateOptions.DryRun, action.CreateOptions.FieldManager, action.CreateOptions.FieldValidation))
 	case clienttesting.UpdateActionImpl:
 		obj = inNamespace(action.Object, action.Namespace)
-		err = a.write(ctx, "update", a.Store.Update, obj, options(t.subresource, action.UpdateOptions.DryRun, action.UpdateOptions.FieldManager))
+		err = a.write(ctx, "update", a.Store.Update, obj, options(t.subresource, action.UpdateOptions.DryRun, action.UpdateOptions.FieldManager, action.UpdateOptions.FieldValidation))
 	case clienttesting.PatchActionImpl:
 		if obj, err = t.named(action.Resource, action.Namespace, action.Name); err == nil {
 			err = a.patch(ctx, obj, client.RawPatch(action.PatchType, action.Patch), patchOptions(t.subresource, &action.PatchOptions))
@@ -86,7 +86,7 @@ func (t tracker) reactToScale(ctx context.Context, action clienttesting.Action) 
 	case clienttesting.UpdateActionImpl:
 		body := inNamespace(action.Object, action.Namespace)
 		obj.SetName(body.GetName())
-		return body, t.updateScale(ctx, obj, body, options("", action.UpdateOptions.DryRun, action.UpdateOptions.FieldManager))
+		return body, t.updateScale(ctx, obj, body, options("", action.UpdateOptions.DryRun, action.UpdateOptions.FieldManager, action.UpdateOptions.FieldValidation))
 	}
 	return nil, store.Unsupported("patching the scale subresource through the fake clientset; use World.Client or World.RESTConfig")
 }

@@ -34,7 +34,7 @@ func (a API) createSubresource(ctx context.Context, _ client.Client, sub string,
 
 func (a API) updateSubresource(ctx context.Context, _ client.Client, sub string, obj client.Object, opts ...client.SubResourceUpdateOption) error {
 	o := new(client.SubResourceUpdateOptions).ApplyOptions(opts)
-	body, write := cmp.Or(o.SubResourceBody, obj), options(sub, o.DryRun, o.FieldManager)
+	body, write := cmp.Or(o.SubResourceBody, obj), options(sub, o.DryRun, o.FieldManager, o.FieldValidation)
 	if sub == "scale" {
 		return a.updateScale(ctx, obj, body, write)
 	}

@@ -69,11 +69,11 @@ func (t tracker) Add(obj runtime.Object) error {
 }
 
 func (t tracker) Create(_ schema.GroupVersionResource, obj runtime.Object, namespace string, opts ...metav1.CreateOptions) error {
-	return t.write(context.Background(), "create", t.Store.Create, inNamespace(obj, namespace), options("", first(opts).DryRun, first(opts).FieldManager))
+	return t.write(context.Background(), "create", t.Store.Create, inNamespace(obj, namespace), options("", first(opts).DryRun, first(opts).FieldManager, first(opts).FieldValidation))
 }
 
 func (t tracker) Update(_ schema.GroupVersionResource, obj runtime.Object, namespace string, opts ...metav1.UpdateOptions) error {
-	return t.write(context.Background(), "update", t.Store.Update, inNamespace(obj, namespace), options(t.subresource, first(opts).DryRun, first(opts).FieldManager))
+	return t.write(context.Background(), "update", t.Store.Update, inNamespace(obj, namespace), options(t.subresource, first(opts).DryRun, first(opts).FieldManager, first(opts).FieldValidation))
 }
 
 // Patch is handed the object already patched.

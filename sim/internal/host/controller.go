@@ -107,17 +107,18 @@ func (o *Operator) ended(id string, entry loop.Entry, err error) {
 	if entry.Verb == VerbPanic && o.Panic == nil {
 		o.Panic = fmt.Errorf("%w\n\n%s", err, entry.Stack)
 	}
-	if errors.Is(err, errors.ErrUnsupported) {
+	if errors.Is(err, store.ErrUnsupported) {
 		o.Loop.Fail(err) // no retry will mend it
 	}
 }
 
 // Failing returns the errors of the reconciles that are being retried.
-func (o *Operator) Failing() (err error) {
+func (o *Operator) Failing() error {
+	var errs []error
 	for _, id := range slices.Sorted(maps.Keys(o.failing)) {
-		err = errors.Join(err, o.failing[id])
+		errs = append(errs, o.failing[id])
 	}
-	return err
+	return errors.Join(errs...)
 }
 
 // Overdue describes the reconciles that have run for longer than limit.

@@ -45,6 +45,20 @@ func (k *Kind) CopyIn(obj runtime.Object) (client.Object, error) {
 	return k.Decode(data, false)
 }
 
+// Receive is CopyIn for a write. If strict, it refuses the fields that CopyIn would drop.
+func (k *Kind) Receive(obj runtime.Object, strict bool) (client.Object, error) {
+	if strict {
+		data, err := json.Marshal(obj)
+		if err == nil {
+			_, err = k.Decode(data, true)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return k.CopyIn(obj)
+}
+
 // asDocument returns a copy of obj as a document.
 func (k *Kind) asDocument(obj client.Object) *document {
 	if doc, ok := k.working(obj).(*document); ok {

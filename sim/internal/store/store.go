@@ -58,7 +58,7 @@ type Options struct {
 	// Manager comes to own the fields that are written. Force lets an apply take them from others.
 	Manager string
 	Force   bool
-	// Strict refuses a patch that adds unknown fields.
+	// Strict refuses a write that adds unknown fields.
 	Strict bool
 
 	applied bool // the object's managedFields are already right

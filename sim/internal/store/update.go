@@ -125,7 +125,10 @@ func (k *Kind) merge(obj, old client.Object, statusOnly bool) client.Object {
 	return obj
 }
 
+// ErrUnsupported is errors.ErrUnsupported, told apart from an operator's own use of that.
+var ErrUnsupported = fmt.Errorf("%w", errors.ErrUnsupported)
+
 // Unsupported is the error for a feature of the API that is not simulated.
 func Unsupported(feature string) error {
-	return fmt.Errorf("driftsim does not simulate %s: %w", feature, errors.ErrUnsupported)
+	return fmt.Errorf("driftsim does not simulate %s: %w", feature, ErrUnsupported)
 }
