@@ -143,12 +143,13 @@ func TestACloneOutlastsItsStatement(t *testing.T) {
 	for _, s := range []step{{"repair", 0}, {"insert", 0}} {
 		check(t, p.take(s))
 	}
-	// An empty server has some 70 MB to copy.
-	check(t, p.exec(1, "SET GLOBAL clone_max_data_bandwidth = 4"))
+	check(t, p.exec(1, "SET GLOBAL clone_block_ddl = ON"))
+	release := holdDDL(t, p)
 	check(t, p.take(step{"join", 1}))
 	if err := p.take(step{"join", 1}); err == nil || err.Error() != "it is being cloned" {
 		t.Fatalf("the second call gives %v", err)
 	}
+	release()
 	select {
 	case <-l.servers[1].Exited:
 	case <-time.After(3 * patience):
@@ -158,4 +159,19 @@ func TestACloneOutlastsItsStatement(t *testing.T) {
 	if state := p.describe(1); !strings.HasSuffix(state, "rows=[1]") {
 		t.Errorf("after the clone: %s", state)
 	}
+}
+
+// holdDDL keeps a DDL statement running on server 0, for a clone to wait for.
+func holdDDL(t *testing.T, p *player) (release func()) {
+	go func() { _ = p.exec(0, "SET sql_log_bin = 0", "CREATE TABLE demo.slow SELECT SLEEP(600)") }() // it ends by being killed
+	db := p.open(0)
+	t.Cleanup(func() { _ = db.Close() })
+	for began := time.Now(); time.Since(began) < patience; time.Sleep(50 * time.Millisecond) {
+		rows, err := mysqld.Query(db, "SELECT ID FROM information_schema.PROCESSLIST WHERE STATE = 'User sleep'")
+		if check(t, err); len(rows) > 0 {
+			return func() { check(t, p.exec(0, "KILL "+rows[0]["ID"])) }
+		}
+	}
+	t.Fatal("the statement does not start")
+	return nil
 }

@@ -69,7 +69,7 @@ func TestUnparkableWaitIsNamed(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer end.Close()
+	defer func() { _ = end.Close() }()
 	for state, block := range map[string]func(){
 		"sim.Transport":   func() { _, _ = pipe.Read(make([]byte, 1)) },
 		"sync.Mutex.Lock": held.Lock,
