@@ -91,9 +91,6 @@ func (w *World) outside(f func()) {
 // Kubeconfig returns the path of the kubeconfig, which only its owner can read.
 func (s *Server) Kubeconfig() string { return s.listener.Kubeconfig }
 
-// Requests counts the requests answered so far. Any goroutine may call it.
-func (s *Server) Requests() int { return int(s.answered.Load()) }
-
 // Close stops serving and removes the kubeconfig.
 func (s *Server) Close() (err error) {
 	if w := s.world; w.server == s {

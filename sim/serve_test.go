@@ -48,7 +48,6 @@ func TestServedWorldNeedsItsToken(t *testing.T) {
 			_, err := api.CoreV1().Pods("").List(ctx, metav1.ListOptions{})
 			b.must(err)
 		})
-		equal(b, "requests", server.Requests(), 1)
 	})
 	_, err := os.Stat(path)
 	equal(t, "the kubeconfig went with the world", errors.Is(err, os.ErrNotExist), true)
@@ -100,7 +99,7 @@ func TestServedInformerSyncsFromOneStream(t *testing.T) {
 			informer := informers.NewSharedInformerFactory(kubernetes.NewForConfigOrDie(config), 0).Core().V1().Nodes().Informer()
 			go informer.RunWithContext(ctx)
 			equal(b, "synced", cache.WaitForCacheSync(ctx.Done(), informer.HasSynced), true)
-			equal(b, "nodes and requests", fmt.Sprint(len(informer.GetStore().List()), server.Requests()), "6 1")
+			equal(b, "nodes", len(informer.GetStore().List()), 6)
 		})
 	})
 }

@@ -77,7 +77,8 @@ var inMessages = append([]replacement{
 	{regexp.MustCompile(`(?s)\n.*`), ""},
 	{regexp.MustCompile(`Invalid value: \{.*\}:`), "Invalid value: {…}:"},
 	{regexp.MustCompile(`StorageError: .* AdditionalErrorMsg: `), ""},
-	// The simulator links Kubernetes' libraries of 1.35, which reworded these.
+	// The simulator links Kubernetes' libraries of 1.35 or later, which reworded these.
+	{regexp.MustCompile(`(ownerReferences)\[\d+\](\.\w+): Required value`), `$1$2: Invalid value: ""`},
 	{regexp.MustCompile(`no more than (\d+) bytes`), "no more than $1 characters"},
 	{regexp.MustCompile(`"\w+": (id is immutable|too many spares)`), "$1"},
 }, inValues...)

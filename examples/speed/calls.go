@@ -61,8 +61,26 @@ func callRows() []row {
 		{work: updateStatus.simulated(1), baseline: updateStatus.stock(1), faster: 150},
 		{work: updateStatus.simulated(1), baseline: updateStatus.plain(), faster: 5},
 		{work: patchPod.simulated(1), baseline: patchPod.stock(1), faster: 20},
+		{work: getPod.simulated(1), baseline: copies("copying the pod", 1)},
+		{work: listPods.simulated(1), baseline: copies("copying the six", 6)},
+		{work: updatePod.simulated(1), baseline: copies("copying the pod in and out", 2)},
 	}
 }
+
+// copies is the least that any client which does not share its objects can do.
+func copies(name string, n int) work {
+	return work{name, func(t *timer) {
+		inWorld(sim.Config{APIOnly: true}, func(w *sim.World) {
+			for pod := addPods(w.Client(), 1); t.next(); {
+				for range n {
+					copied = pod.DeepCopy()
+				}
+			}
+		})
+	}}
+}
+
+var copied *corev1.Pod // so that the copy is made on the heap
 
 func (v call) simulated(containers int) work {
 	return work{v.name + sized(containers), func(t *timer) {

@@ -41,6 +41,9 @@ func (r row) measure(m meter) string {
 	}
 	cost := float64(took) / float64(base)
 	ratio, target := digits(1/cost)+"x as fast", ""
+	if cost > 1 {
+		ratio = digits(cost) + " of it"
+	}
 	if r.faster > 0 {
 		target = fmt.Sprintf("%vx: %s", r.faster, verdict[1/cost >= r.faster])
 	} else if r.atMost > 0 {
