@@ -122,8 +122,8 @@ func (u upgrade) convert(string) (model.ComponentOps, error) {
 }
 
 type parameter struct {
-	Key   string  `json:"key"`
-	Value *string `json:"value"`
+	Key   string `json:"key"`
+	Value string `json:"value"` // null removes the parameter, as the empty text does in the model
 }
 
 // reconfigure has its parameters by file up to 0.9, and in one list in 1.0.
@@ -149,13 +149,10 @@ func (r reconfigure) convert(path string) (model.ComponentOps, error) {
 		}
 	}
 	for _, p := range all {
-		if p.Value == nil {
-			return ops, notModelled(path, fmt.Sprintf("removing a parameter, which is what %q with no value asks for", p.Key))
-		}
-		if earlier, twice := ops.Parameters[p.Key]; twice && earlier != *p.Value {
+		if earlier, twice := ops.Parameters[p.Key]; twice && earlier != p.Value {
 			return ops, fmt.Errorf("%s: the parameter %q has two values", path, p.Key)
 		}
-		ops.Parameters[p.Key] = *p.Value
+		ops.Parameters[p.Key] = p.Value
 	}
 	return ops, nil
 }
