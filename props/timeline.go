@@ -120,8 +120,8 @@ func requestStatus(r *model.OpsRequest) string {
 
 // chronicleMembers tells how the registry has changed.
 func (j *judge) chronicleMembers(before model.Database) {
-	for _, m := range j.database.Members {
-		switch was := before.Member(m.Pod); {
+	for i, m := range j.database.Members {
+		switch was := memberNear(before, i, m.Pod); {
 		case m.Writable && !was.Writable && (was.Role != m.Role || m.Pod != j.lastLeader):
 			j.tell("database", "%s leads", m.Pod)
 		case m.Registered && !was.Registered:
@@ -130,9 +130,19 @@ func (j *judge) chronicleMembers(before model.Database) {
 			j.tell("database", "%s has alive: %t", m.Pod, m.Alive)
 		}
 	}
-	for _, was := range before.Members {
-		if was.Registered && !j.database.Member(was.Pod).Registered {
+	for i, was := range before.Members {
+		if was.Registered && !memberNear(j.database, i, was.Pod).Registered {
 			j.tell("database", "%s is no longer registered", was.Pod)
 		}
 	}
+}
+
+// memberNear is d.Member for one that is likely next to its old place, in a list that may have a thousand.
+func memberNear(d model.Database, i int, pod string) model.Member {
+	for _, m := range d.Members[min(max(i-1, 0), len(d.Members)):min(i+2, len(d.Members))] {
+		if m.Pod == pod {
+			return m
+		}
+	}
+	return d.Member(pod)
 }

@@ -87,13 +87,6 @@ func (c *Core) SetupWithManager(mgr ctrl.Manager) error {
 	if c.Recorder == nil {
 		c.Recorder = mgr.GetEventRecorder(managedBy)
 	}
-	// Claims and the Secret may outlive their Cluster, so it does not own them.
-	byLabel := enqueue(func(obj client.Object) string {
-		if obj.GetLabels()[labelManagedBy] != managedBy {
-			return ""
-		}
-		return obj.GetLabels()[model.LabelCluster]
-	})
 	clusters := ctrl.NewControllerManagedBy(mgr).
 		For(&model.Cluster{}, builder.WithPredicates(predicate.GenerationChangedPredicate{})).
 		Watches(&corev1.Pod{}, byLabel).
@@ -106,7 +99,7 @@ func (c *Core) SetupWithManager(mgr ctrl.Manager) error {
 	// The requests of one Cluster are reconciled together, as a queue.
 	requests := ctrl.NewControllerManagedBy(mgr).
 		Named("opsrequest").
-		Watches(&model.OpsRequest{}, enqueue(func(obj client.Object) string { return clusterOf(obj.(*model.OpsRequest)) })).
+		Watches(&model.OpsRequest{}, byCluster).
 		Watches(&model.Cluster{}, &handler.EnqueueRequestForObject{})
 	return errors.Join(clusters.Complete(reconciler(c.ReconcileCluster)), requests.Complete(reconciler(c.ReconcileRequests)))
 }
@@ -115,15 +108,6 @@ type reconciler func(context.Context, ctrl.Request) (ctrl.Result, error)
 
 func (r reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Result, error) {
 	return r(ctx, req)
-}
-
-func enqueue(cluster func(client.Object) string) handler.EventHandler {
-	return handler.EnqueueRequestsFromMapFunc(func(_ context.Context, obj client.Object) []ctrl.Request {
-		if name := cluster(obj); name != "" {
-			return []ctrl.Request{{NamespacedName: client.ObjectKey{Namespace: obj.GetNamespace(), Name: name}}}
-		}
-		return nil
-	})
 }
 
 func (c *Core) busy(in *instance) bool {

@@ -81,11 +81,11 @@ func skew(members []model.Member) string {
 	works := func(m *model.Member) bool { return m.Role == backendRole(false) || m.Role == backendRole(true) }
 	for f := range members {
 		fe := &members[f]
-		if works(fe) {
+		if works(fe) || !fe.Running {
 			continue
 		}
 		for b := range members {
-			if be := &members[b]; fe.Version != be.Version && works(be) && engines.Newer(fe.Version, be.Version) {
+			if be := &members[b]; be.Running && fe.Version != be.Version && works(be) && engines.Newer(fe.Version, be.Version) {
 				return fmt.Sprintf("%s runs %s while %s runs %s", fe.Pod, fe.Version, be.Pod, be.Version)
 			}
 		}

@@ -2,11 +2,9 @@ package kube
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/resource"
 	resourcehelper "k8s.io/component-helpers/resource"
 	corev1helpers "k8s.io/component-helpers/scheduling/corev1"
 	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
@@ -21,7 +19,7 @@ type placement struct {
 	scheduler *scheduler
 	pod       *corev1.Pod
 	nodes     []*corev1.Node
-	requests  corev1.ResourceList
+	requests  []request
 	affinity  nodeaffinity.RequiredNodeAffinity
 	volumes   []*corev1.PersistentVolume
 	unbound   []*corev1.PersistentVolumeClaim
@@ -39,10 +37,17 @@ type domains struct {
 
 func (d domains) contain(node *corev1.Node) bool { return d.values[node.Labels[d.key]] }
 
-func requests(pod *corev1.Pod) corev1.ResourceList {
-	list := resourcehelper.PodRequests(pod, resourcehelper.PodResourcesOptions{})
-	list[corev1.ResourcePods] = *resource.NewQuantity(1, resource.DecimalSI)
-	return list
+type request struct {
+	name   corev1.ResourceName
+	amount int64 // in thousandths
+}
+
+func requests(pod *corev1.Pod) []request {
+	all := []request{{corev1.ResourcePods, 1000}}
+	for name, amount := range resourcehelper.PodRequests(pod, resourcehelper.PodResourcesOptions{}) {
+		all = append(all, request{name, amount.MilliValue()})
+	}
+	return all
 }
 
 // newPlacement also returns the problem, if there is one that no node would solve.
@@ -94,10 +99,7 @@ func (p *placement) readPodAffinity() {
 
 func (p *placement) readOthersAntiAffinity() {
 	for _, node := range p.nodes {
-		for _, other := range p.scheduler.usage(node.Name).pods {
-			if other.Spec.Affinity == nil || other.Spec.Affinity.PodAntiAffinity == nil {
-				continue
-			}
+		for _, other := range p.scheduler.usage(node.Name).shunning {
 			for _, term := range other.Spec.Affinity.PodAntiAffinity.RequiredDuringSchedulingIgnoredDuringExecution {
 				if value, ok := node.Labels[term.TopologyKey]; ok && concerns(other, term, p.pod) {
 					p.shunned = append(p.shunned, domains{term.TopologyKey, map[string]bool{value: true}})
@@ -116,9 +118,14 @@ func concerns(owner *corev1.Pod, term corev1.PodAffinityTerm, pod *corev1.Pod) b
 func (p *placement) domainsOf(term corev1.PodAffinityTerm) domains {
 	d := domains{term.TopologyKey, map[string]bool{}}
 	for _, node := range p.nodes {
+		value, ok := node.Labels[d.key]
+		if !ok || d.values[value] {
+			continue
+		}
 		for _, pod := range p.scheduler.usage(node.Name).pods {
-			if value, ok := node.Labels[d.key]; ok && concerns(p.pod, term, pod) {
+			if concerns(p.pod, term, pod) {
 				d.values[value] = true
+				break
 			}
 		}
 	}
@@ -156,13 +163,13 @@ func (p *placement) filter(node *corev1.Node) []string {
 
 func (p *placement) shortages(node *corev1.Node) (reasons []string) {
 	used := p.scheduler.usage(node.Name).requested
-	for _, name := range slices.Sorted(maps.Keys(p.requests)) {
-		switch request, allocatable := p.requests[name], node.Status.Allocatable[name]; {
-		case used[name]+request.MilliValue() <= allocatable.MilliValue():
-		case name == corev1.ResourcePods:
+	for _, r := range p.requests {
+		switch allocatable := node.Status.Allocatable[r.name]; {
+		case used[r.name]+r.amount <= allocatable.MilliValue():
+		case r.name == corev1.ResourcePods:
 			reasons = append(reasons, "Too many pods")
 		default:
-			reasons = append(reasons, "Insufficient "+string(name))
+			reasons = append(reasons, "Insufficient "+string(r.name))
 		}
 	}
 	return reasons

@@ -35,6 +35,7 @@ type scheduler struct {
 // usage is what is placed on one node.
 type usage struct {
 	pods      map[types.UID]*corev1.Pod
+	shunning  map[types.UID]*corev1.Pod     // those with a required anti-affinity
 	requested map[corev1.ResourceName]int64 // in thousandths
 }
 
@@ -91,7 +92,7 @@ func (s *scheduler) forget(pod *corev1.Pod) (node string) {
 
 func (s *scheduler) usage(node string) *usage {
 	if s.nodes[node] == nil {
-		s.nodes[node] = &usage{map[types.UID]*corev1.Pod{}, map[corev1.ResourceName]int64{}}
+		s.nodes[node] = &usage{map[types.UID]*corev1.Pod{}, map[types.UID]*corev1.Pod{}, map[corev1.ResourceName]int64{}}
 	}
 	return s.nodes[node]
 }
@@ -103,12 +104,15 @@ func (u *usage) track(pod *corev1.Pod, present bool) bool {
 	if u.pods[pod.UID] = pod; !present {
 		sign = -1
 		delete(u.pods, pod.UID)
+		delete(u.shunning, pod.UID)
+	} else if a := pod.Spec.Affinity; a != nil && a.PodAntiAffinity != nil && len(a.PodAntiAffinity.RequiredDuringSchedulingIgnoredDuringExecution) > 0 {
+		u.shunning[pod.UID] = pod
 	}
 	if was == present {
 		return false
 	}
-	for name, amount := range requests(pod) {
-		u.requested[name] += sign * amount.MilliValue()
+	for _, r := range requests(pod) {
+		u.requested[r.name] += sign * r.amount
 	}
 	return true
 }

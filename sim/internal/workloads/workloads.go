@@ -76,8 +76,10 @@ func (c *controllers) observe(change store.Change) {
 	case *batchv1.Job:
 		c.jobs.wake(obj)
 	case *corev1.Pod:
-		c.statefulSets.wakeOwners(change)
-		c.replicaSets.wakeOwners(change)
+		if !onlyProgress(change) {
+			c.statefulSets.wakeOwners(change)
+			c.replicaSets.wakeOwners(change)
+		}
 		c.jobs.wakeOwners(change)
 		if tracked(obj) {
 			c.jobPods.wake(obj)
@@ -93,4 +95,13 @@ func (c *controllers) observe(change store.Change) {
 			c.namespaces.wake(namespace)
 		}
 	}
+}
+
+// onlyProgress reports whether a pod has changed in nothing that a set acts on or
+// counts, as when it is scheduled. Upstream syncs then too, and does nothing.
+func onlyProgress(change store.Change) bool {
+	was, _ := change.Old.(*corev1.Pod)
+	is, _ := change.New.(*corev1.Pod)
+	return was != nil && is != nil && was.Status.Phase == is.Status.Phase && readySince(was).Equal(readySince(is)) && deleted(was) == deleted(is) &&
+		store.Equal(was.Labels, is.Labels) && store.Equal(was.OwnerReferences, is.OwnerReferences)
 }
