@@ -231,3 +231,7 @@ func TestSoundOnTheOtherEngines(t *testing.T) {
 		t.Run(name, func(t *testing.T) { props.Check(t, props.Scenario{World: config(), Cluster: cluster}) })
 	}
 }
+
+func TestALargeComponentGrowsAndShrinks(t *testing.T) {
+	inOrder(t, play(t, newCluster(1, 3), "scale-to be 36", "kill be[35]", "scale-in be 2"), "create Pod/db-be-35", "Succeed 33/33", "db-be-33  1/1 Running")
+}
