@@ -4,9 +4,13 @@ package document
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
+	"strconv"
+	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
 )
@@ -47,9 +51,22 @@ func Each(data []byte, f func(n int, document map[string]any) error) error {
 			err = f(n, document)
 		}
 		if err != nil {
-			return fmt.Errorf("document %d: %w", n, err)
+			return fmt.Errorf("document %d: %w%s", n, err, quoteLine(data, err))
 		}
 	}
+}
+
+var syntaxError = regexp.MustCompile(`^yaml: (?:line (\d+): )?(?:found character|mapping values)`)
+
+// quoteLine shows the line of a syntax error whose cause may be invisible, such as a tab or a no-break space.
+func quoteLine(data []byte, err error) string {
+	match := syntaxError.FindStringSubmatch(err.Error())
+	if match == nil || !utf8.Valid(data) {
+		return ""
+	}
+	n, _ := strconv.Atoi(cmp.Or(match[1], "1"))
+	lines := bytes.Split(data, []byte("\n"))
+	return fmt.Sprintf(", in %.100q", bytes.Join(lines[min(max(n-2, 0), len(lines)):min(n, len(lines))], []byte("\n")))
 }
 
 func next(decoder *yaml.Decoder, left *budget) (document map[string]any, err error) {

@@ -23,6 +23,9 @@ func TestLimits(t *testing.T) {
 	for _, tc := range []struct{ text, want string }{
 		{"a: " + strings.Repeat("x", 2<<20-3), "<nil>"},
 		{"a: " + strings.Repeat("x", 2<<20-2), "larger than the limit of 2 MiB"},
+		{"a:\n\tb: 1", `line 2: found character that cannot start any token, in "a:\n\tb: 1"`},
+		{"a:\u00a01\nb: 2", `in "a:\u00a01\nb: 2"`},
+		{"```yaml\na: 1", "in \"```yaml\""},
 		{nested(100), "<nil>"},
 		{nested(101), "line 1: nested deeper than the limit of 100 levels"},
 		{nested(9000), "nested deeper than the limit"},
