@@ -22,10 +22,20 @@ func AddToScheme(s *runtime.Scheme) error {
 // CRDs returns the definitions of Cluster and OpsRequest. Their schemas are
 // open: [Cluster.Validate] and the operator do the checking.
 func CRDs() []*apiextensionsv1.CustomResourceDefinition {
-	return []*apiextensionsv1.CustomResourceDefinition{crd("Cluster"), crd("OpsRequest")}
+	return []*apiextensionsv1.CustomResourceDefinition{
+		crd("Cluster", "Status .status.phase"),
+		crd("OpsRequest", "Type .spec.type", "Cluster .spec.cluster", "Status .status.phase", "Progress .status.progress"),
+	}
 }
 
-func crd(kind string) *apiextensionsv1.CustomResourceDefinition {
+// crd takes kubectl's columns, each as a name and a path.
+func crd(kind string, columns ...string) *apiextensionsv1.CustomResourceDefinition {
+	var printed []apiextensionsv1.CustomResourceColumnDefinition
+	for _, column := range columns {
+		name, path, _ := strings.Cut(column, " ")
+		printed = append(printed, apiextensionsv1.CustomResourceColumnDefinition{Name: name, Type: "string", JSONPath: path})
+	}
+	printed = append(printed, apiextensionsv1.CustomResourceColumnDefinition{Name: "Age", Type: "date", JSONPath: ".metadata.creationTimestamp"})
 	plural := strings.ToLower(kind) + "s"
 	return &apiextensionsv1.CustomResourceDefinition{
 		ObjectMeta: metav1.ObjectMeta{Name: plural + "." + GroupVersion.Group},
@@ -34,10 +44,11 @@ func crd(kind string) *apiextensionsv1.CustomResourceDefinition {
 			Names: apiextensionsv1.CustomResourceDefinitionNames{Kind: kind, Plural: plural},
 			Scope: apiextensionsv1.NamespaceScoped,
 			Versions: []apiextensionsv1.CustomResourceDefinitionVersion{{
-				Name:         GroupVersion.Version,
-				Served:       true,
-				Storage:      true,
-				Subresources: &apiextensionsv1.CustomResourceSubresources{Status: &apiextensionsv1.CustomResourceSubresourceStatus{}},
+				Name:                     GroupVersion.Version,
+				Served:                   true,
+				Storage:                  true,
+				AdditionalPrinterColumns: printed,
+				Subresources:             &apiextensionsv1.CustomResourceSubresources{Status: &apiextensionsv1.CustomResourceSubresourceStatus{}},
 				Schema: &apiextensionsv1.CustomResourceValidation{
 					OpenAPIV3Schema: &apiextensionsv1.JSONSchemaProps{Type: "object", XPreserveUnknownFields: new(true)},
 				},

@@ -2,6 +2,7 @@ package store
 
 import (
 	"fmt"
+	"strconv"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -73,6 +74,8 @@ func selectable(obj client.Object) fieldselectors.Set {
 		set["spec.serviceAccountName"] = obj.Spec.ServiceAccountName
 		set["status.phase"] = string(obj.Status.Phase)
 		set["status.podIP"] = obj.Status.PodIP
+	case *corev1.Node:
+		set["spec.unschedulable"] = strconv.FormatBool(obj.Spec.Unschedulable)
 	case *corev1.Secret:
 		set["type"] = string(obj.Type)
 	case *corev1.Event:
