@@ -98,8 +98,8 @@ func (p *pass) makeRoom(ctx context.Context, in *instance) (room bool, err error
 	return false, nil
 }
 
-// clearAway deletes what is left of an instance that is no member. Its claims go
-// only when it is still none with its pod gone, because a process may register itself as it starts.
+// clearAway deletes what is left of an instance that is no member. As a rule its claims
+// go only when it is still none with its pod gone, because a process may register itself as it starts.
 func (p *pass) clearAway(ctx context.Context, c *component) error {
 	var doomed []client.Object
 	for _, in := range c.instances {
@@ -110,18 +110,29 @@ func (p *pass) clearAway(ctx context.Context, c *component) error {
 		case lost != nil && in.pod != nil:
 			doomed = append(doomed, in.pod)
 		case p.unreachable != nil || in.member != nil || in.stays():
+		case in.pod != nil && c.Voting && p.view.Roles[in.name] != "" && in.data() != nil:
+			// It has said itself that it is no member, and no voter registers itself. With its pod
+			// gone and its disk still there, a failover would have to wait to hear that again.
+			doomed = append(append(doomed, in.otherClaims()...), in.data(), in.pod)
 		case in.pod != nil:
 			doomed = append(doomed, in.pod)
-		default:
-			// The data claim goes last: it is what says that the instance is leaving.
-			for _, volume := range slices.Sorted(maps.Keys(in.claims)) {
-				if volume != engines.DataVolume || len(in.claims) == 1 {
-					doomed = append(doomed, in.claims[volume])
-				}
-			}
+		case len(in.otherClaims()) > 0:
+			doomed = append(doomed, in.otherClaims()...)
+		case in.data() != nil: // it goes last, since it is what says that the instance is leaving
+			doomed = append(doomed, in.data())
 		}
 	}
 	return p.discard(ctx, c, doomed...)
+}
+
+// otherClaims returns all but the data claim.
+func (in *instance) otherClaims() (claims []client.Object) {
+	for _, volume := range slices.Sorted(maps.Keys(in.claims)) {
+		if volume != engines.DataVolume {
+			claims = append(claims, in.claims[volume])
+		}
+	}
+	return claims
 }
 
 // discard deletes objects of a component, once it has confirmed that the view is current.
