@@ -56,8 +56,7 @@ func (p *pass) switchOver(ctx context.Context, c *component) error {
 func (p *pass) evacuate(ctx context.Context, c *component) error {
 	cordoned := func(in *instance) bool { return p.node(ctx, in.pod).Spec.Unschedulable }
 	// The last switchover must be on record, or it would be made again.
-	status := p.cluster.Status.Component(c.Name)
-	recorded := status.Switchover == c.spec.Switchover.Token
+	recorded := p.cluster.Status.Component(c.Name).Switchover == c.spec.Switchover.Token
 	if leader := c.find((*instance).leads); c.WriteRole == "" || leader == nil || !recorded || !c.settled() || !cordoned(leader) {
 		return nil
 	}
@@ -65,8 +64,13 @@ func (p *pass) evacuate(ctx context.Context, c *component) error {
 	if heir == nil {
 		return nil
 	}
-	// Status says so first, or a request could succeed in the middle of it.
-	if c.wait("the lead is to leave a cordoned node"); status.Phase.Steady() {
+	// Status says so first, or a request could succeed in the middle of it. The cache may have the status of an earlier change.
+	c.wait("the lead is to leave a cordoned node")
+	var live model.Cluster
+	if err := p.live().Get(ctx, client.ObjectKeyFromObject(p.cluster), &live); err != nil {
+		return err
+	}
+	if live.Status.Component(c.Name).Phase.Steady() {
 		return errStale
 	}
 	return p.moveLead(ctx, heir)

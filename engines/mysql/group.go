@@ -66,8 +66,9 @@ func (g *group) hasCompany(primary *server) bool {
 }
 
 // astray reports whether a server is a rival primary, or a full member that does not replicate from the primary.
+// One that is leaving counts for as long as it may be the only one to acknowledge a write.
 func (g *group) astray(s *server) bool {
-	return s != g.primary && (s.writable || s.marked && !s.Leaving && !s.follows(g.primary))
+	return s != g.primary && (s.writable || s.marked && !s.follows(g.primary) && (!s.Leaving || !g.redundant()))
 }
 
 func (g *group) waitsInVain() bool { return g.primary.waits && !g.hasCompany(g.primary) }
