@@ -102,9 +102,10 @@ func (d *deployment) semiSynchronous(disk *engines.Disk) bool {
 	})
 }
 
-// errant reports whether the server has a transaction that a primary lacks.
+// errant reports whether a replica has a transaction that no primary has. One that was deposed unawares lacks all that came after.
 func (s *server) errant() bool {
-	return slices.ContainsFunc(s.servers, func(primary *server) bool {
-		return !primary.on("read_only") && s.on("read_only") && slices.ContainsFunc(s.binlog, func(t *transaction) bool { return !slices.Contains(primary.binlog, t) })
+	writable := func(other *server) bool { return !other.on("read_only") }
+	return !writable(s) && slices.ContainsFunc(s.servers, writable) && slices.ContainsFunc(s.binlog, func(t *transaction) bool {
+		return !slices.ContainsFunc(s.servers, func(other *server) bool { return writable(other) && slices.Contains(other.binlog, t) })
 	})
 }
