@@ -67,7 +67,8 @@ func Hunt(ctx context.Context, s Scenario, c Campaign) (*Summary, error) {
 	summary.shard = c.Shard
 
 	run := func(t ticket) (*Result, error) { return runLean(s, plans.Example(t.seed), "") }
-	for done := range inOrder(c.Workers, c.tickets(), run) {
+	final := func(r *Result) bool { return c.StopAtFirst && len(r.Violations) > 0 }
+	for done := range inOrder(c.Workers, c.tickets(), run, final) {
 		if done.err != nil {
 			return summary, done.err
 		}
@@ -81,7 +82,7 @@ func Hunt(ctx context.Context, s Scenario, c Campaign) (*Summary, error) {
 			c.Progress(summary)
 		}
 		summary.Interrupted = ctx.Err() != nil
-		if summary.Interrupted || c.StopAtFirst && len(summary.Findings) > 0 || c.For > 0 && time.Since(began) >= c.For {
+		if summary.Interrupted || final(done.result) || c.For > 0 && time.Since(began) >= c.For {
 			break
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"iter"
 	"sync"
+	"sync/atomic"
 )
 
 type attempt[T any] struct {
@@ -15,7 +16,8 @@ type attempt[T any] struct {
 
 // inOrder runs the inputs on several goroutines, and yields what came of them in the order of the
 // inputs. So the number of workers changes nothing but the time. No goroutine outlives the loop.
-func inOrder[T any](workers int, inputs iter.Seq[T], run func(T) (*Result, error)) iter.Seq[attempt[T]] {
+// The caller promises to stop at a result that is final, so nothing is started after one.
+func inOrder[T any](workers int, inputs iter.Seq[T], run func(T) (*Result, error), final func(*Result) bool) iter.Seq[attempt[T]] {
 	return func(yield func(attempt[T]) bool) {
 		if workers == 1 { // on the caller's goroutine, where t.Fatal works, and never ahead of it
 			for input := range inputs {
@@ -28,13 +30,14 @@ func inOrder[T any](workers int, inputs iter.Seq[T], run func(T) (*Result, error
 		// Some runs take ten times as long as most. The queue lets the other workers go on meanwhile.
 		queue, slots, stop := make(chan chan attempt[T], 16*workers), make(chan struct{}, workers), make(chan struct{})
 		var running sync.WaitGroup
+		var ended atomic.Bool
 		defer running.Wait()
 		defer close(stop)
 		running.Go(func() {
 			defer close(queue)
 			for input := range inputs {
 				done := make(chan attempt[T], 1)
-				if !sendUnless(stop, slots, struct{}{}) || !sendUnless(stop, queue, done) {
+				if !sendUnless(stop, slots, struct{}{}) || ended.Load() || !sendUnless(stop, queue, done) {
 					return
 				}
 				running.Go(func() {
@@ -44,7 +47,9 @@ func inOrder[T any](workers int, inputs iter.Seq[T], run func(T) (*Result, error
 						done <- a
 						<-slots
 					}()
-					a.result, a.err = run(input)
+					if a.result, a.err = run(input); a.err == nil && final(a.result) {
+						ended.Store(true)
+					}
 				})
 			}
 		})

@@ -20,6 +20,7 @@ func shrink(ctx context.Context, s Scenario, failed *Result, workers int) (*Resu
 	invariant, best, tried := failed.Violations[0].Invariant, failed, map[string]bool{}
 	key := func(plan Plan) string { return fmt.Sprint(plan.Seed, plan.Steps) }
 	try := func(plan Plan) (*Result, error) { return runLean(s, plan, invariant) }
+	breaks := func(r *Result) bool { return slices.Contains(r.Invariants(), invariant) }
 search:
 	for {
 		var untried []Plan
@@ -29,21 +30,21 @@ search:
 				untried, listed[k] = append(untried, plan), true
 			}
 		}
-		for done := range inOrder(workers, slices.Values(untried), try) {
+		for done := range inOrder(workers, slices.Values(untried), try, breaks) {
 			if done.err != nil {
 				return nil, done.err
 			}
 			if ctx.Err() != nil {
 				break
 			}
-			if tried[key(done.input)] = true; slices.Contains(done.result.Invariants(), invariant) {
+			if tried[key(done.input)] = true; breaks(done.result) {
 				best = done.result
 				continue search
 			}
 		}
 		// An operator that is not deterministic may pass this time.
 		whole, err := Run(s, best.Plan)
-		if err == nil && !slices.Contains(whole.Invariants(), invariant) {
+		if err == nil && !breaks(whole) {
 			return best, nil
 		}
 		return whole, err
