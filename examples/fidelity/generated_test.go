@@ -43,7 +43,7 @@ type difference struct {
 // quirks are what the real server does and the simulator does not.
 var quirks = []difference{
 	{"a status write creates a missing Service", func(m mismatch) bool {
-		return m.kind == "Service" && m.options["sub"] == "status" && m.want.Status == "ok" && m.got.Status == "404 NotFound"
+		return m.kind == "Service" && m.options["sub"] == "status" && m.got.Status == "404 NotFound" && (m.want.Status == "ok" || m.want.Status == "422 Invalid")
 	}},
 	{"an ExternalName Service keeps a hidden internalTrafficPolicy", func(m mismatch) bool {
 		return m.want.Values["spec.type"] == "ExternalName" && m.only("internalTrafficPolicy", "resourceVersion")
@@ -52,13 +52,15 @@ var quirks = []difference{
 		return m.kind == "Widget" && m.options["sub"] == "status" && m.only("resourceVersion")
 	}},
 	{"scaling has its own rules for who owns the replicas", func(m mismatch) bool {
-		scaled := slices.ContainsFunc(append(m.earlier, m.want), func(a answer) bool {
-			return a.Status == "ok" && strings.Contains(a.Call, "sub=scale {")
-		})
+		scaled := func(to string) bool {
+			return slices.ContainsFunc(append(m.earlier, m.want), func(a answer) bool { return a.Status == "ok" && strings.Contains(a.Call, "sub=scale "+to) })
+		}
 		contested := func(a answer) bool {
 			return a.Status == "409 Conflict" && mentions(strings.Join(a.Messages, ""), ".spec.replicas", ".spec.size")
 		}
-		return scaled && (m.only("resourceVersion") || contested(m.want) || contested(m.got))
+		// Scaling from none to none makes a version, which the next write then lacks.
+		outdated := scaled("{spec: {replicas: 0}}") && mentions(strings.Join(m.want.Messages, ""), "has been modified") && m.got.Status != "409 Conflict"
+		return outdated || scaled("{") && (m.only("resourceVersion") || contested(m.want) || contested(m.got))
 	}},
 	{"scaling a custom resource with no spec checks it before it has defaults", func(m mismatch) bool {
 		return m.options["sub"] == "scale" && mentions(strings.Join(m.want.Messages, ""), "no such key")

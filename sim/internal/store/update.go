@@ -24,14 +24,13 @@ func (s *Store) Update(k *Kind, obj client.Object, opts Options) (client.Object,
 
 func (s *Store) update(k *Kind, obj client.Object, opts Options) (client.Object, error) {
 	stored, err := s.Get(k, client.ObjectKeyFromObject(obj))
-	if apierrors.IsNotFound(err) && k.rules.createOnUpdate && opts.Subresource == "" {
-		if obj.GetUID() != "" {
-			return nil, otherUID(k, obj.GetName(), obj.GetUID(), "")
-		}
+	switch creates := apierrors.IsNotFound(err) && k.rules.createOnUpdate; {
+	case creates && obj.GetUID() != "":
+		return nil, otherUID(k, obj.GetName(), obj.GetUID(), "")
+	case creates && opts.Subresource == "":
 		obj.SetResourceVersion("")
 		return s.Create(k, obj, opts)
-	}
-	if err != nil {
+	case err != nil:
 		return nil, err
 	}
 	old, statusOnly := k.working(stored), opts.Subresource == "status"
