@@ -73,14 +73,12 @@ func copies(name string, n int) work {
 		inWorld(sim.Config{APIOnly: true}, func(w *sim.World) {
 			for pod := addPods(w.Client(), 1); t.next(); {
 				for range n {
-					copied = pod.DeepCopy()
+					pod = pod.DeepCopy()
 				}
 			}
 		})
 	}}
 }
-
-var copied *corev1.Pod // so that the copy is made on the heap
 
 func (v call) simulated(containers int) work {
 	return work{v.name + sized(containers), func(t *timer) {
