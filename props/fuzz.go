@@ -3,6 +3,7 @@ package props
 import (
 	"context"
 	"encoding/binary"
+	"flag"
 	"math/rand/v2"
 	"testing"
 	"time"
@@ -23,6 +24,10 @@ func Fuzz(f *testing.F, s Scenario) {
 		input := make([]byte, 512) // about what a plan uses
 		_, _ = rand.NewChaCha8([32]byte{seed}).Read(input)
 		f.Add(input)
+	}
+	// Go would spend a minute on minimising the bytes of each input that finds new code. Plans have their own shrinker.
+	if minimise := flag.Lookup("test.fuzzminimizetime"); minimise.Value.String() == minimise.DefValue {
+		_ = minimise.Value.Set("0s") // which parses
 	}
 	f.Fuzz(func(t *testing.T, input []byte) {
 		result := mustRun(t, s, s.draw(start, choices(input)))
