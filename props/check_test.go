@@ -107,8 +107,10 @@ func TestCheckSavesAFindingAndReplaysItFirst(t *testing.T) {
 
 func TestCheckPrintsAPlanThatItMayNotSave(t *testing.T) {
 	t.Chdir(t.TempDir())
-	r, _ := check(t, scenario(forgets), "checks=100", "nofailfile=true", "shrinktime=0s")
-	contains(t, r.output, "driftsimPlan: 1", "  10. ")
+	s := scenario(forgets)
+	s.Steps = 3
+	r, _ := check(t, s, "checks=100", "nofailfile=true", "shrinktime=0s")
+	contains(t, r.output, "driftsimPlan: 1", "  3. ", "The shrinking was cut short")
 	if files, _ := os.ReadDir("."); len(files) > 0 {
 		t.Fatalf("wrote %v", files)
 	}
