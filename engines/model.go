@@ -40,6 +40,10 @@ type World interface {
 	// Dial returns the process that a client finds behind a Service name, a pod's
 	// DNS name or a pod IP. The error is a *net.DNSError if the name is unknown.
 	Dial(namespace, host string, port int) (Process, error)
+	// Services returns those of a namespace, by name. They must not be changed.
+	Services(namespace string) []*corev1.Service
+	// Owner returns the name of the last in a pod's chain of owners, or "" if it has none.
+	Owner(*corev1.Pod) string
 	// Changed adds a line to the trace. Call it whenever [Simulation.Databases]
 	// would give a new answer.
 	Changed(subject, what string)

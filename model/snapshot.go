@@ -44,7 +44,8 @@ func (p Pod) Up() bool { return p.Status == "Running" && p.Ready == p.Containers
 
 // A Database is the ground truth about one simulated database. Operators cannot see it.
 type Database struct {
-	// Name is the [LabelCluster] of its pods.
+	// Name is the [LabelCluster] of its pods. Without one it is the name of
+	// their topmost owner, or else their own with no ordinal.
 	Namespace, Name string
 	Engine          string
 	// ClusterID is that of the cluster first founded, whose registry this is.
@@ -69,6 +70,9 @@ type Member struct {
 	Running bool
 	// Writable says whether it would acknowledge a write as the leader.
 	Writable bool
+	// Lacks counts the acknowledged writes that a Writable member has not applied,
+	// so that its clients cannot see them. It is zero for any other member.
+	Lacks    int
 	Draining bool
 	// ClusterID is the id on its disk, if it runs and has one.
 	ClusterID string

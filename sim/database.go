@@ -8,6 +8,9 @@ import (
 	"strings"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
@@ -17,6 +20,7 @@ import (
 	"github.com/driftsim/driftsim/sim/internal/kubelet"
 	"github.com/driftsim/driftsim/sim/internal/loop"
 	"github.com/driftsim/driftsim/sim/internal/sqlconn"
+	"github.com/driftsim/driftsim/sim/internal/store"
 )
 
 // Connector returns an operator's way to the simulated databases, by Service
@@ -73,8 +77,8 @@ func (w *World) park(ctx context.Context, key string, _ bool, serve func(reply f
 	return w.loop.Call(ctx, user, key, serve)
 }
 
-// Database returns the ground truth about the database whose pods have name as
-// their [model.LabelCluster]. It is empty until one of them has started.
+// Database returns the ground truth about the database of that [model.Database.Name].
+// It is empty until one of its pods has started.
 func (w *World) Database(namespace, name string) (d model.Database) {
 	w.loop.Do(user, func() { _, d = w.find(namespace, name) })
 	return d
@@ -138,6 +142,32 @@ func (e engineWorld) Rand() *rand.Rand                       { return e.actor.Ra
 func (e engineWorld) Dial(namespace, host string, port int) (engines.Process, error) {
 	endpoint, err := e.world.kubelet.Dial(namespace, host, port)
 	return endpoint.Process, err
+}
+
+func (e engineWorld) Services(namespace string) []*corev1.Service {
+	return store.All[*corev1.Service](e.world.store, namespace)
+}
+
+func (e engineWorld) Owner(pod *corev1.Pod) (name string) {
+	const deepest = 10 // references may form a cycle
+	var obj client.Object = pod
+	for range deepest {
+		owners := obj.GetOwnerReferences()
+		if len(owners) == 0 {
+			break
+		}
+		owner := cmp.Or(metav1.GetControllerOfNoCopy(obj), &owners[0])
+		name = owner.Name
+		kind, err := e.world.store.Named(schema.FromAPIVersionAndKind(owner.APIVersion, owner.Kind))
+		if err != nil {
+			break
+		}
+		obj, err = e.world.store.Get(kind, client.ObjectKey{Namespace: pod.Namespace, Name: name})
+		if err != nil {
+			break
+		}
+	}
+	return name
 }
 
 func (e engineWorld) Changed(subject, what string) {

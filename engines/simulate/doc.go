@@ -5,5 +5,6 @@
 //   - [Heartbeats] decide which entries of a registry are alive.
 //   - [Alarm] and [Between] schedule work so that an idle world costs nothing.
 //   - [Grammar] matches SQL statements, and [SQLError] refuses one as MySQL would.
+//   - [DatabaseName] says which pods belong together, and [Client] by which Service to write to them.
 //   - [Version], [Parameters] and [Options] read how a container was started.
 package simulate

@@ -121,6 +121,7 @@ func (g *group) change(procedure, address string) error {
 	case procedure == "add_learner" && p == nil:
 		g.lastID++
 		g.peers = append(g.peers, &peer{address: address, id: g.lastID, learner: true})
+		g.simulation.unite()
 	case procedure == "add_learner":
 		return refuse("%s is a member already", address)
 	case p == nil:

@@ -15,7 +15,6 @@ import (
 
 	"github.com/driftsim/driftsim/engines"
 	"github.com/driftsim/driftsim/engines/simulate"
-	"github.com/driftsim/driftsim/model"
 )
 
 const (
@@ -25,21 +24,6 @@ const (
 
 // New is the [engines.Model] of ApeCloud MySQL. It serves any container whose command has --cluster-info.
 func New(w engines.World) engines.Simulation { return &simulation{world: w} }
-
-type simulation struct {
-	world       engines.World
-	deployments []*deployment
-}
-
-// A deployment is the pods of one cluster. Each that starts as a voter on an empty disk founds a group.
-type deployment struct {
-	engines.World
-	namespace, name, service string
-
-	groups  []*group           // oldest first
-	servers map[string]*server // those that are up, by consensus address
-	disks   []*engines.Disk
-}
 
 // A server is the process of one container.
 type server struct {
@@ -68,30 +52,13 @@ func (s *simulation) Launch(c engines.Container) engines.Process {
 	if address == "" {
 		return nil
 	}
-	pod := c.Pod()
-	name := cmp.Or(pod.Labels[model.LabelCluster], pod.Name)
-	d := s.find(pod.Namespace, name)
-	if d == nil {
-		d = &deployment{World: s.world, namespace: pod.Namespace, name: name, service: name + "-" + pod.Labels[model.LabelComponent], servers: map[string]*server{}}
-		s.deployments = append(s.deployments, d)
-	}
-	srv := &server{deployment: d, Peer: simulate.Peer{Container: c}, pod: pod.Name, address: address, parameters: simulate.Parameters(c, "/etc/mysql/conf.d/my.cnf")}
+	d := s.deploymentOf(c.Pod())
+	srv := &server{deployment: d, Peer: simulate.Peer{Container: c}, pod: c.Pod().Name, address: address, parameters: simulate.Parameters(c, "/etc/mysql/conf.d/my.cnf")}
 	c.After(simulate.Between(d, 4*time.Second, 10*time.Second), func() {
+		srv.deployment = s.find(d.namespace, d.name) // which another may have absorbed by now
 		srv.start(c.Disk(cmp.Or(options["datadir"], "/var/lib/mysql")), options["cluster-learner-node"] == "ON")
 	})
 	return srv
-}
-
-func (s *simulation) find(namespace, name string) *deployment {
-	return simulate.First(s.deployments, func(d *deployment) bool { return d.namespace == namespace && d.name == name })
-}
-
-func (s *simulation) Review() {
-	for _, d := range s.deployments {
-		for _, g := range d.groups {
-			g.quorum.Review()
-		}
-	}
 }
 
 func (s *server) start(disk *engines.Disk, learner bool) {
@@ -105,6 +72,7 @@ func (s *server) start(disk *engines.Disk, learner bool) {
 		s.disks = append(s.disks, disk)
 	}
 	s.servers[s.address] = s
+	s.simulation.unite()
 	s.Container.Changed()
 	s.review("started")
 }

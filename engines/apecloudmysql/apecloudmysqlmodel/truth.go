@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/driftsim/driftsim/engines"
 	"github.com/driftsim/driftsim/engines/simulate"
 	"github.com/driftsim/driftsim/model"
@@ -38,7 +40,7 @@ func (s *simulation) Read(namespace, name string) []model.Read {
 		return nil
 	}
 	srv, err := d.reach()
-	read := model.Read{Table: table, Written: d.original().written, Error: simulate.ClientError(err, d.service, queryPort)}
+	read := model.Read{Table: table, Written: d.original().written, Error: simulate.ClientError(err, d.client.Host(), queryPort)}
 	if err == nil {
 		read.Rows = srv.data.rows
 	}
@@ -46,11 +48,20 @@ func (s *simulation) Read(namespace, name string) []model.Read {
 }
 
 func (d *deployment) reach() (*server, error) {
-	process, err := d.Dial(d.namespace, d.service, queryPort)
+	var members []*corev1.Pod
+	var writer *corev1.Pod
+	for _, address := range slices.Sorted(maps.Keys(d.servers)) {
+		s := d.servers[address]
+		members = append(members, s.Container.Pod())
+		if s.leads() && (writer == nil || s.data.group == d.original()) {
+			writer = s.Container.Pod()
+		}
+	}
+	process, err := d.client.Dial(members, writer)
 	if s, ok := process.(*server); ok || err != nil {
 		return s, err
 	}
-	return nil, fmt.Errorf("%s does not lead to ApeCloud MySQL", d.service)
+	return nil, fmt.Errorf("%s does not lead to ApeCloud MySQL", d.client.Host())
 }
 
 // original returns the oldest group of which a disk is left, or else the last. Any later one is a split brain.
@@ -90,6 +101,9 @@ func (g *group) members() (sorted []model.Member) {
 		m := members[address]
 		m.Pod, m.Role, m.Running, m.Writable = s.pod, strings.ToLower(s.role()), true, s.leads() && s.data.group.quorum.Working()
 		m.Version, m.Parameters = simulate.Version(s.Container), s.parameters
+		if m.Writable {
+			m.Lacks = max(0, g.written-s.data.rows)
+		}
 		if s.data.group != nil {
 			m.ClusterID = strconv.Itoa(s.data.group.id)
 		}

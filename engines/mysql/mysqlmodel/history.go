@@ -16,6 +16,8 @@ type transaction struct {
 	number   int
 	serverID string
 	row      int
+	// acknowledged means that its client was told that it is safe.
+	acknowledged bool
 }
 
 // A history is a log of transactions.

@@ -60,6 +60,7 @@ func (s *server) connect() {
 		s.errno, s.failure = 13114, "Got fatal error 1236 from source when reading data from binary log: 'Replica has more GTIDs than the source has, using the source's SERVER_UUID.'"
 	default:
 		s.feed, s.errno, s.failure = feed, 0, ""
+		s.simulation.unite(s.deployment, feed.deployment)
 	}
 }
 

@@ -17,29 +17,13 @@ import (
 
 	"github.com/driftsim/driftsim/engines"
 	"github.com/driftsim/driftsim/engines/simulate"
-	"github.com/driftsim/driftsim/model"
 )
 
 const port = 3306
 
-// New is the [engines.Model] of MySQL. It serves any container that runs mysqld, but not ApeCloud's.
+// New is the [engines.Model] of MySQL. It serves any container that runs
+// mysqld, or the official image with no command, but not ApeCloud's.
 func New(w engines.World) engines.Simulation { return &simulation{world: w} }
-
-type simulation struct {
-	world       engines.World
-	deployments []*deployment
-}
-
-// A deployment is the pods of one cluster. MySQL itself knows of no such thing.
-type deployment struct {
-	engines.World
-	namespace, name, service string
-
-	servers []*server // those that are up
-	disks   []*engines.Disk
-	// acknowledged is its client's record.
-	acknowledged []*transaction
-}
 
 // A server is the process of one container.
 type server struct {
@@ -72,29 +56,28 @@ var defaults = map[string]string{
 
 func (s *simulation) Launch(c engines.Container) engines.Process {
 	options := simulate.Options(c.Command())
-	if _, consensus := options["cluster-info"]; consensus || !slices.ContainsFunc(c.Command(), func(word string) bool { return path.Base(word) == "mysqld" }) {
+	_, consensus := options["cluster-info"]
+	if consensus || !runsMySQL(c) {
 		return nil
 	}
-	pod := c.Pod()
-	name := cmp.Or(pod.Labels[model.LabelCluster], pod.Name)
-	d := s.find(pod.Namespace, name)
-	if d == nil {
-		d = &deployment{World: s.world, namespace: pod.Namespace, name: name, service: name + "-" + pod.Labels[model.LabelComponent]}
-		s.deployments = append(s.deployments, d)
-	}
-	srv := &server{deployment: d, container: c, pod: pod.Name, parameters: simulate.Parameters(c, "/etc/mysql/conf.d/my.cnf"), variables: maps.Clone(defaults)}
-	c.After(simulate.Between(d, 2*time.Second, 6*time.Second), func() { srv.start(options) })
+	d := s.deploymentOf(c.Pod())
+	srv := &server{deployment: d, container: c, pod: c.Pod().Name, parameters: simulate.Parameters(c, "/etc/mysql/conf.d/my.cnf"), variables: maps.Clone(defaults)}
+	c.After(simulate.Between(d, 2*time.Second, 6*time.Second), func() {
+		srv.deployment = s.find(d.namespace, d.name) // which another may have absorbed by now
+		srv.start(options)
+	})
 	return srv
 }
 
-func (s *simulation) find(namespace, name string) *deployment {
-	return simulate.First(s.deployments, func(d *deployment) bool { return d.namespace == namespace && d.name == name })
-}
-
-func (s *simulation) Review() {
-	for _, d := range s.deployments {
-		d.review()
+// runsMySQL follows the official image, whose entrypoint runs mysqld if it is given nothing, or a flag first.
+func runsMySQL(c engines.Container) bool {
+	command := c.Command()
+	if slices.ContainsFunc(command, func(word string) bool { return path.Base(word) == "mysqld" }) {
+		return true
 	}
+	repository, _, _ := strings.Cut(path.Base(c.Image()), ":")
+	official := strings.TrimSuffix(repository, "@sha256") == "mysql"
+	return official && (len(command) == 0 || strings.HasPrefix(command[0], "-"))
 }
 
 // start commits whatever is in the binary log, acknowledged or not, as crash recovery does.

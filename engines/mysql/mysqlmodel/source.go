@@ -53,7 +53,7 @@ func (s *server) insert(row int, root bool) error {
 	} else if s.on("read_only") && !root {
 		return simulate.SQLError(1290, "HY000", "The MySQL server is running with the --read-only option so it cannot execute this statement")
 	}
-	t := &transaction{s.uuid, s.binlog.last(s.uuid) + 1, s.variables["server_id"], row}
+	t := &transaction{uuid: s.uuid, number: s.binlog.last(s.uuid) + 1, serverID: s.variables["server_id"], row: row}
 	s.binlog, s.waiting = append(s.binlog, t), s.waiting+1
 	if s.changed("wrote " + table); s.waiting == 0 {
 		return nil
@@ -75,6 +75,10 @@ func (s *server) release() {
 		s.fellBack = false
 	}
 	if s.waiting > 0 && s.commits() {
-		s.acknowledged, s.waiting = append(s.acknowledged, s.binlog[len(s.binlog)-s.waiting:]...), 0
+		for _, t := range s.binlog[len(s.binlog)-s.waiting:] {
+			t.acknowledged = true
+			s.acknowledged = append(s.acknowledged, t)
+		}
+		s.waiting = 0
 	}
 }

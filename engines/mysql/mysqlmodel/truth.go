@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/driftsim/driftsim/engines"
 	"github.com/driftsim/driftsim/engines/simulate"
 	"github.com/driftsim/driftsim/model"
@@ -28,21 +30,42 @@ func (s *simulation) Read(namespace, name string) []model.Read {
 		return nil
 	}
 	srv, err := d.reach()
-	read := model.Read{Table: table, Written: len(d.acknowledged), Error: simulate.ClientError(err, d.service, port)}
-	for _, t := range d.acknowledged {
-		if err == nil && slices.Contains(srv.executed(), t) {
-			read.Rows++
-		}
+	read := model.Read{Table: table, Written: len(d.acknowledged), Error: simulate.ClientError(err, d.client.Host(), port)}
+	if err == nil {
+		read.Rows = len(srv.acknowledged) - srv.lacks()
 	}
 	return []model.Read{read}
 }
 
 func (d *deployment) reach() (*server, error) {
-	process, err := d.Dial(d.namespace, d.service, port)
+	members := make([]*corev1.Pod, len(d.servers))
+	for i, s := range d.servers {
+		members[i] = s.container.Pod()
+	}
+	process, err := d.client.Dial(members, d.writer())
 	if s, ok := process.(*server); ok || err != nil {
 		return s, err
 	}
-	return nil, fmt.Errorf("%s does not lead to MySQL", d.service)
+	return nil, fmt.Errorf("%s does not lead to MySQL", d.client.Host())
+}
+
+// writer returns the pod that a client would pick if it asked every server: one that
+// is not read-only and, of several, one that others replicate from, or that can commit.
+func (d *deployment) writer() (pod *corev1.Pod) {
+	best := 0
+	for _, s := range d.servers {
+		followed := slices.ContainsFunc(d.servers, func(other *server) bool { return other.feed == s })
+		rank := 1
+		if followed {
+			rank = 3
+		} else if s.commits() && !s.receiving {
+			rank = 2
+		}
+		if !s.on("read_only") && rank > best {
+			pod, best = s.container.Pod(), rank
+		}
+	}
+	return pod
 }
 
 // Databases lists only the servers that run: there is no registry to remember the others.
@@ -66,7 +89,21 @@ func (s *server) member() model.Member {
 		_, fallsBack := s.timeout()
 		m.Alive, m.Writable = true, s.commits() || fallsBack
 	}
+	if m.Writable {
+		m.Lacks = s.lacks()
+	}
 	return m
+}
+
+// lacks counts the acknowledged writes that the server's clients cannot see. One in its relay log is among them.
+func (s *server) lacks() int {
+	n := len(s.acknowledged)
+	for _, t := range s.executed() {
+		if t.acknowledged {
+			n--
+		}
+	}
+	return n
 }
 
 // log takes those servers for members that are set to be semi-synchronous.

@@ -92,7 +92,7 @@ func (s *simulation) newNode(c engines.Container, service, kind string) node {
 	if i < 0 {
 		i = len(s.deployments)
 		s.deployments = append(s.deployments, &deployment{
-			World: s.world, namespace: pod.Namespace, name: cmp.Or(pod.Labels[model.LabelCluster], service), service: service,
+			World: s.world, namespace: pod.Namespace, name: cmp.Or(pod.Labels[model.LabelCluster], s.world.Owner(pod), service), service: service,
 			frontends: map[string]*frontend{}, backends: map[string]*backend{}, pods: map[string]string{},
 		})
 	}

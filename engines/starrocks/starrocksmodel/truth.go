@@ -52,6 +52,9 @@ func (c *cluster) members() []model.Member {
 		} else if !m.Registered {
 			m.Role = "follower"
 		}
+		if m.Writable {
+			m.Lacks = c.missingFrom(own)
+		}
 		members[address] = m
 	}
 	for address, be := range c.deployment.backends {

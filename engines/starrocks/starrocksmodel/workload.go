@@ -3,6 +3,7 @@ package starrocksmodel
 import (
 	"errors"
 	"fmt"
+	"net"
 	"strconv"
 	"strings"
 
@@ -20,7 +21,7 @@ type workloadTable struct {
 // Write adds a row to every tablet, through the frontend Service.
 func (s *simulation) Write(namespace, name string) error {
 	d := s.find(namespace, name)
-	fe, err := asFrontend(d.Dial(d.namespace, d.service, queryPort))
+	fe, err := d.reach()
 	if err != nil {
 		return err
 	}
@@ -45,6 +46,16 @@ func (s *simulation) Write(namespace, name string) error {
 	return err
 }
 
+// reach uses the Service by which the nodes themselves find a frontend. Any frontend takes a write, and forwards it.
+func (d *deployment) reach() (*frontend, error) {
+	fe, err := asFrontend(d.Dial(d.namespace, d.service, queryPort))
+	var unresolved *net.DNSError
+	if errors.As(err, &unresolved) {
+		err = fmt.Errorf("no Service %s leads to the frontends: %w", d.service, err)
+	}
+	return fe, err
+}
+
 func (c *cluster) createWorkload(fe *frontend) error {
 	backends := max(1, len(fe.meta.cluster.availableBackends()))
 	create := func(table string, copies int) string {
@@ -57,6 +68,21 @@ func (c *cluster) createWorkload(fe *frontend) error {
 	}
 	c.workload = []workloadTable{{name: "demo.single", buckets: 2 * backends}, {name: "demo.replicated", buckets: 2 * backends}}
 	return nil
+}
+
+// missingFrom counts the client's writes that another cluster, or this one, has no record of.
+// Whether the backends still have the rows is for each tablet's group to say.
+func (c *cluster) missingFrom(other *cluster) (writes int) {
+	for _, w := range c.workload {
+		rows := 0
+		if t := other.table("demo", strings.TrimPrefix(w.name, "demo.")); t != nil {
+			for _, tablet := range t.tablets {
+				rows += tablet.rows
+			}
+		}
+		writes = max(writes, (w.written-rows)/w.buckets)
+	}
+	return writes
 }
 
 // Read counts the rows of each table, through the frontend Service.
@@ -75,7 +101,7 @@ func (s *simulation) Read(namespace, name string) []model.Read {
 }
 
 func (d *deployment) countRows(table string) (int, error) {
-	fe, err := asFrontend(d.Dial(d.namespace, d.service, queryPort))
+	fe, err := d.reach()
 	if err != nil {
 		return 0, err
 	}
