@@ -103,7 +103,7 @@ func TestStatementsHaveTheOperatorsFrames(t *testing.T) {
 		return nil
 	})}
 	run(t, s)
-	if len(frames) != 2 || !frames["github.com/driftsim/driftsim/engines/internal/mysqlwire.(*Conn).Exec"] {
+	if len(frames) != 2 || !frames["github.com/driftsim/driftsim/engines/internal/sqlclient.(*Conn).Exec"] {
 		t.Errorf("the innermost frames are %v; want the driver's call of database/sql", frames)
 	}
 }

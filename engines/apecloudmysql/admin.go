@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/driftsim/driftsim/engines"
-	"github.com/driftsim/driftsim/engines/internal/mysqlwire"
+	"github.com/driftsim/driftsim/engines/internal/sqlclient"
 	"github.com/driftsim/driftsim/engines/voters"
 )
 
@@ -17,7 +17,7 @@ type admin struct{ engines.Access }
 
 // A session is a connection to the leader, and what every member said on the way to it.
 type session struct {
-	*mysqlwire.Conn
+	*sqlclient.Conn
 	engines.View
 	site   *engines.Site
 	voters []engines.Member
@@ -56,8 +56,8 @@ func (a admin) with(ctx context.Context, site *engines.Site, f func(*session) er
 	return s.View, f(s)
 }
 
-func (a admin) ask(ctx context.Context, site *engines.Site, in engines.Instance) (conn *mysqlwire.Conn, role string, term int, err error) {
-	if conn, err = mysqlwire.Open(ctx, a.Connector, address(engines.Host(site.Cluster, in.Component, in.Name), queryPort), site.Password); err != nil {
+func (a admin) ask(ctx context.Context, site *engines.Site, in engines.Instance) (conn *sqlclient.Conn, role string, term int, err error) {
+	if conn, err = sqlclient.Open(ctx, a.Connector, address(engines.Host(site.Cluster, in.Component, in.Name), queryPort), site.Password); err != nil {
 		return nil, "", 0, err
 	}
 	rows, err := conn.Query(ctx, "SELECT ROLE, CURRENT_TERM FROM information_schema.wesql_cluster_local", "ROLE", "CURRENT_TERM")
@@ -123,7 +123,7 @@ func (s *session) member(instance string) *engines.Member {
 // call runs one of the consensus procedures on an instance.
 func (s *session) call(ctx context.Context, procedure, instance string) error {
 	host := engines.Host(s.site.Cluster, s.site.Cluster.Spec.Components[0].Name, instance)
-	return s.Exec(ctx, "CALL dbms_consensus."+procedure+"("+mysqlwire.String(address(host, consensusPort))+")")
+	return s.Exec(ctx, "CALL dbms_consensus."+procedure+"("+sqlclient.String(address(host, consensusPort))+")")
 }
 
 func (a admin) do(ctx context.Context, site *engines.Site, f func(*session) error) error {

@@ -8,7 +8,7 @@ import (
 
 	"github.com/go-sql-driver/mysql"
 
-	"github.com/driftsim/driftsim/engines/internal/mysqlwire"
+	"github.com/driftsim/driftsim/engines/internal/sqlclient"
 )
 
 // errNoSupervisor is how a clone succeeds in a container: the server exits, for the kubelet to restart.
@@ -67,10 +67,10 @@ func (g *group) clone(ctx context.Context, s *server) error {
 		}
 	}
 	// A clone drops the tables as root. For everyone else, read_only stays on.
-	if err := s.run(ctx, "SET GLOBAL super_read_only = OFF", "SET GLOBAL clone_valid_donor_list = "+mysqlwire.String(donor.address())); err != nil {
+	if err := s.run(ctx, "SET GLOBAL super_read_only = OFF", "SET GLOBAL clone_valid_donor_list = "+sqlclient.String(donor.address())); err != nil {
 		return err
 	}
-	err := s.conn.Exec(ctx, fmt.Sprintf(`CLONE INSTANCE FROM 'root'@%s:%d IDENTIFIED BY %s`, mysqlwire.String(donor.host), port, mysqlwire.String(password)))
+	err := s.conn.Exec(ctx, fmt.Sprintf(`CLONE INSTANCE FROM 'root'@%s:%d IDENTIFIED BY %s`, sqlclient.String(donor.host), port, sqlclient.String(password)))
 	if refusal := new(mysql.MySQLError); errors.As(err, &refusal) && refusal.Number == errNoSupervisor || errors.Is(err, context.DeadlineExceeded) {
 		return nil
 	}

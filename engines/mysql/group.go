@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/driftsim/driftsim/engines"
-	"github.com/driftsim/driftsim/engines/internal/mysqlwire"
+	"github.com/driftsim/driftsim/engines/internal/sqlclient"
 )
 
 // A group is every instance of a cluster. MySQL keeps no list of members, so each is asked.
@@ -24,7 +24,7 @@ func survey(ctx context.Context, access engines.Access, site *engines.Site) *gro
 		if g.servers = append(g.servers, s); !in.Up {
 			continue
 		}
-		if s.conn, s.silence = mysqlwire.Open(ctx, access.Connector, s.address(), site.Password); s.silence != nil {
+		if s.conn, s.silence = sqlclient.Open(ctx, access.Connector, s.address(), site.Password); s.silence != nil {
 			continue
 		}
 		if s.silence = s.refresh(ctx); s.silence != nil {

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/driftsim/driftsim/engines"
-	"github.com/driftsim/driftsim/engines/internal/mysqlwire"
+	"github.com/driftsim/driftsim/engines/internal/sqlclient"
 )
 
 // A server is an instance, and what it said when it was last asked.
@@ -18,7 +18,7 @@ type server struct {
 	namespace, host string
 	exec            engines.Exec
 	// conn is nil if it is silent, and silence is why, if it was asked.
-	conn    *mysqlwire.Conn
+	conn    *sqlclient.Conn
 	silence error
 	state
 }
@@ -123,7 +123,7 @@ func (s *server) stuck(ctx context.Context) (bool, error) {
 	if err != nil {
 		return false, fmt.Errorf("%s: %w", s.Name, err)
 	}
-	return slices.ContainsFunc(rows, func(row mysqlwire.Row) bool { return row.Text("Value") != "0" }), nil
+	return slices.ContainsFunc(rows, func(row sqlclient.Row) bool { return row.Text("Value") != "0" }), nil
 }
 
 // depose makes a former primary read-only. A commit that waits would block that, and letting it
@@ -167,8 +167,8 @@ func (s *server) await(ctx context.Context, set string) error {
 			return err
 		}
 	}
-	rows, err := s.conn.Query(ctx, "SELECT WAIT_FOR_EXECUTED_GTID_SET("+mysqlwire.String(set)+", 3)", mysqlwire.First)
-	if err == nil && rows[0].Text(mysqlwire.First) != "0" {
+	rows, err := s.conn.Query(ctx, "SELECT WAIT_FOR_EXECUTED_GTID_SET("+sqlclient.String(set)+", 3)", sqlclient.First)
+	if err == nil && rows[0].Text(sqlclient.First) != "0" {
 		err = errors.New("it has yet to apply what it has received")
 	}
 	if err != nil {
@@ -200,7 +200,7 @@ func (s *server) follow(ctx context.Context, primary *server, password string) e
 		}
 		statements = append(statements, bootReadOnly, "STOP REPLICA", fmt.Sprintf("CHANGE REPLICATION SOURCE TO SOURCE_HOST = %s, SOURCE_PORT = %d, SOURCE_AUTO_POSITION = 1, "+
 			`SOURCE_CONNECT_RETRY = 5, SOURCE_RETRY_COUNT = 0, GET_SOURCE_PUBLIC_KEY = 1, SOURCE_USER = 'root', SOURCE_PASSWORD = %s`,
-			mysqlwire.String(primary.host), port, mysqlwire.String(password)))
+			sqlclient.String(primary.host), port, sqlclient.String(password)))
 	}
 	// Only with a source, or it would seem to be alone.
 	if s.waits {

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/driftsim/driftsim/engines"
-	"github.com/driftsim/driftsim/engines/internal/mysqlwire"
+	"github.com/driftsim/driftsim/engines/internal/sqlclient"
 	"github.com/driftsim/driftsim/engines/voters"
 )
 
@@ -45,8 +45,8 @@ func (a admin) checkAnswers(ctx context.Context, s *session, fe engines.Member) 
 	}
 	err, tried := s.failures[fe.Instance]
 	if !tried {
-		var conn *mysqlwire.Conn
-		if conn, err = mysqlwire.Open(ctx, a.Connector, address(s.host(s.fe, fe.Instance), queryPort), s.site.Password); err == nil {
+		var conn *sqlclient.Conn
+		if conn, err = sqlclient.Open(ctx, a.Connector, address(s.host(s.fe, fe.Instance), queryPort), s.site.Password); err == nil {
 			conn.Close()
 			return fe
 		}
@@ -62,7 +62,7 @@ func (a admin) Repair(ctx context.Context, site *engines.Site) error {
 		return err
 	}
 	defer s.Close()
-	return s.Exec(ctx, "SET PASSWORD = PASSWORD("+mysqlwire.String(site.Password)+")")
+	return s.Exec(ctx, "SET PASSWORD = PASSWORD("+sqlclient.String(site.Password)+")")
 }
 
 func (a admin) Join(ctx context.Context, site *engines.Site, instance string) error {

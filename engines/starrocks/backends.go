@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/driftsim/driftsim/engines"
-	"github.com/driftsim/driftsim/engines/internal/mysqlwire"
+	"github.com/driftsim/driftsim/engines/internal/sqlclient"
 	"github.com/driftsim/driftsim/engines/voters"
 )
 
@@ -19,7 +19,7 @@ type backend struct {
 func (b backend) is(instance string) bool { return b.Instance == instance }
 
 func (s *session) backends(ctx context.Context) ([]backend, error) {
-	statement, columns := "SHOW BACKENDS", []string{mysqlwire.First, "IP", "HeartbeatPort", "Alive", "SystemDecommissioned", "ErrMsg", "TabletNum"}
+	statement, columns := "SHOW BACKENDS", []string{sqlclient.First, "IP", "HeartbeatPort", "Alive", "SystemDecommissioned", "ErrMsg", "TabletNum"}
 	if s.sharedData {
 		statement, columns = "SHOW COMPUTE NODES", columns[:len(columns)-1]
 	}
@@ -33,7 +33,7 @@ func (s *session) backends(ctx context.Context) ([]backend, error) {
 				Draining: row.Bool("SystemDecommissioned"),
 				Problem:  row.Text("ErrMsg"),
 			},
-			id:      row.Text(mysqlwire.First),
+			id:      row.Text(sqlclient.First),
 			address: row.Text("IP") + ":" + row.Text("HeartbeatPort"),
 		}
 		if !s.sharedData && err == nil {
@@ -51,7 +51,7 @@ func (s *session) alterBackend(ctx context.Context, verb, address string) error 
 	if s.sharedData {
 		noun = " COMPUTE NODE "
 	}
-	return s.Exec(ctx, "ALTER SYSTEM "+verb+noun+mysqlwire.String(address))
+	return s.Exec(ctx, "ALTER SYSTEM "+verb+noun+sqlclient.String(address))
 }
 
 // addBackend is for one that was dropped while it ran. One that is starting registers itself.

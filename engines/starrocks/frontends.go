@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/driftsim/driftsim/engines"
-	"github.com/driftsim/driftsim/engines/internal/mysqlwire"
+	"github.com/driftsim/driftsim/engines/internal/sqlclient"
 	"github.com/driftsim/driftsim/engines/voters"
 )
 
@@ -71,7 +71,7 @@ func (s *session) addFrontend(ctx context.Context, instance string) error {
 			return fmt.Errorf("%s is still joining, and voters join one at a time", fe.address)
 		}
 	}
-	return s.Exec(ctx, "ALTER SYSTEM ADD FOLLOWER "+mysqlwire.String(address(s.host(s.fe, instance), editLogPort)))
+	return s.Exec(ctx, "ALTER SYSTEM ADD FOLLOWER "+sqlclient.String(address(s.host(s.fe, instance), editLogPort)))
 }
 
 func (s *session) voters() (members []engines.Member) {
@@ -94,12 +94,12 @@ func (s *session) dropFrontend(ctx context.Context, instance string) error {
 	case !ok:
 		return nil
 	case fe.observer:
-		return s.Exec(ctx, "ALTER SYSTEM DROP OBSERVER "+mysqlwire.String(fe.address))
+		return s.Exec(ctx, "ALTER SYSTEM DROP OBSERVER "+sqlclient.String(fe.address))
 	}
 	if err := voters.CheckRemove(s.site, s.voters(), instance); err != nil {
 		return err
 	}
-	return s.Exec(ctx, "ALTER SYSTEM DROP FOLLOWER "+mysqlwire.String(fe.address))
+	return s.Exec(ctx, "ALTER SYSTEM DROP FOLLOWER "+sqlclient.String(fe.address))
 }
 
 // transferLeader uses BDB JE's tool, since these releases have no SQL for it.

@@ -8,13 +8,13 @@ import (
 	"strings"
 
 	"github.com/driftsim/driftsim/engines"
-	"github.com/driftsim/driftsim/engines/internal/mysqlwire"
+	"github.com/driftsim/driftsim/engines/internal/sqlclient"
 	"github.com/driftsim/driftsim/model"
 )
 
 // A session is a connection to a frontend that has just reached the leader.
 type session struct {
-	*mysqlwire.Conn
+	*sqlclient.Conn
 	site *engines.Site
 	layout
 	instance  string           // the frontend
@@ -38,14 +38,14 @@ func (a admin) open(ctx context.Context, site *engines.Site, password string) (*
 		if in.Component != s.fe.Name || !in.Up {
 			continue
 		}
-		if s.Conn, err = mysqlwire.Open(ctx, a.Connector, address(s.host(s.fe, in.Name), queryPort), password); err == nil {
+		if s.Conn, err = sqlclient.Open(ctx, a.Connector, address(s.host(s.fe, in.Name), queryPort), password); err == nil {
 			if err = s.readFrontends(ctx); err == nil {
 				s.instance = in.Name
 				return s, nil
 			}
 			s.Close()
 		}
-		if mysqlwire.Denied(err) && site.Cluster.Status.ClusterID == "" {
+		if sqlclient.Denied(err) && site.Cluster.Status.ClusterID == "" {
 			return nil, errUninitialized
 		}
 		s.failures[in.Name], tried = err, append(tried, in.Name)

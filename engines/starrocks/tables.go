@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/driftsim/driftsim/engines/internal/mysqlwire"
+	"github.com/driftsim/driftsim/engines/internal/sqlclient"
 )
 
 // statistics is the database of the tables that StarRocks makes for itself.
@@ -18,7 +18,7 @@ type table struct {
 }
 
 func (t table) String() string { return t.database + "." + t.name }
-func (t table) quoted() string { return mysqlwire.Name(t.database) + "." + mysqlwire.Name(t.name) }
+func (t table) quoted() string { return sqlclient.Name(t.database) + "." + sqlclient.Name(t.name) }
 
 // tables lists every table that has tablets.
 func (s *session) tables(ctx context.Context) ([]table, error) {
@@ -35,7 +35,7 @@ func (s *session) tables(ctx context.Context) ([]table, error) {
 		if database == "information_schema" || database == "sys" {
 			continue
 		}
-		listed, err := s.Query(ctx, "SHOW FULL TABLES FROM "+mysqlwire.Name(database), mysqlwire.First, "Table_type")
+		listed, err := s.Query(ctx, "SHOW FULL TABLES FROM "+sqlclient.Name(database), sqlclient.First, "Table_type")
 		if err != nil {
 			return nil, err
 		}
@@ -43,7 +43,7 @@ func (s *session) tables(ctx context.Context) ([]table, error) {
 			if row.Text("Table_type") != "BASE TABLE" {
 				continue
 			}
-			t := table{database: database, name: row.Text(mysqlwire.First)}
+			t := table{database: database, name: row.Text(sqlclient.First)}
 			switch t.copies, err = s.copies(ctx, t); {
 			case err == nil:
 				tables = append(tables, t)
@@ -117,7 +117,7 @@ func (s *session) lostData(ctx context.Context) (string, error) {
 			if err != nil {
 				return "", err
 			}
-			if i := slices.IndexFunc(bad, func(row mysqlwire.Row) bool { return !readable[row.Text("TabletId")] }); i >= 0 {
+			if i := slices.IndexFunc(bad, func(row sqlclient.Row) bool { return !readable[row.Text("TabletId")] }); i >= 0 {
 				return fmt.Sprintf("tablet %s of %v has no good replica", bad[i].Text("TabletId"), t), nil
 			}
 		}
@@ -126,8 +126,8 @@ func (s *session) lostData(ctx context.Context) (string, error) {
 }
 
 // replicas always asks for one status, because the rows of missing replicas are short of columns.
-func (s *session) replicas(ctx context.Context, t table, status string) ([]mysqlwire.Row, error) {
-	return s.Query(ctx, "ADMIN SHOW REPLICA STATUS FROM "+t.quoted()+" WHERE STATUS = "+mysqlwire.String(status), "TabletId", "BackendId")
+func (s *session) replicas(ctx context.Context, t table, status string) ([]sqlclient.Row, error) {
+	return s.Query(ctx, "ADMIN SHOW REPLICA STATUS FROM "+t.quoted()+" WHERE STATUS = "+sqlclient.String(status), "TabletId", "BackendId")
 }
 
 // askLeader keeps a follower from answering from its own, older, metadata.

@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/driftsim/driftsim/engines/internal/mysqlwire"
+	"github.com/driftsim/driftsim/engines/internal/sqlclient"
 )
 
 // No script, of a statement a line, makes the model panic, and any address that the driver quotes comes back as it was.
@@ -27,7 +27,7 @@ func FuzzSQL(f *testing.F) {
 			defer cancel()
 
 			address = "<" + address
-			_, err = db.ExecContext(ctx, "CALL dbms_consensus.add_learner("+mysqlwire.String(address)+")")
+			_, err = db.ExecContext(ctx, "CALL dbms_consensus.add_learner("+sqlclient.String(address)+")")
 			s.is(err, nil)
 			rows, err := db.QueryContext(ctx, health)
 			s.is(err, nil)

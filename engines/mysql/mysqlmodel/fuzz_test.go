@@ -5,7 +5,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/driftsim/driftsim/engines/internal/mysqlwire"
+	"github.com/driftsim/driftsim/engines/internal/sqlclient"
 	"github.com/driftsim/driftsim/sim"
 )
 
@@ -19,7 +19,7 @@ func FuzzSQL(f *testing.F) {
 	f.Add("SET GLOBAL rpl_semi_sync_source_timeout = '-1'\nSTOP REPLICA\n"+insert, "")
 	f.Fuzz(func(t *testing.T, script, text string) {
 		inPair(t, func(p pair) {
-			p.run("a", "CHANGE REPLICATION SOURCE TO SOURCE_HOST = 'b.peers', SOURCE_USER = "+mysqlwire.String("<"+text))
+			p.run("a", "CHANGE REPLICATION SOURCE TO SOURCE_HOST = 'b.peers', SOURCE_USER = "+sqlclient.String("<"+text))
 			if got := p.sql("a", replica); !strings.HasPrefix(got, "b.peers <"+text+" 3306 ") {
 				t.Errorf("the user %q became %q", text, got)
 			}

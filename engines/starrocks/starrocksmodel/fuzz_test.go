@@ -5,7 +5,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/driftsim/driftsim/engines/internal/mysqlwire"
+	"github.com/driftsim/driftsim/engines/internal/sqlclient"
 )
 
 // No script, of a statement a line, makes the model panic, and any name that the driver quotes comes back as it was.
@@ -19,7 +19,7 @@ func FuzzSQL(f *testing.F) {
 	f.Fuzz(func(t *testing.T, script, name string) {
 		inSite(t, 1, 2, func(s site) {
 			name = "<" + name
-			s.is(s.sql("fe-0", "CREATE DATABASE "+mysqlwire.Name(name)), "")
+			s.is(s.sql("fe-0", "CREATE DATABASE "+sqlclient.Name(name)), "")
 			s.has(s.sql("fe-0", "SHOW DATABASES", "Database"), name)
 			for statement := range strings.Lines(script) {
 				s.sql("fe-0", statement)

@@ -1,6 +1,6 @@
-// Package mysqlwire is what the admin drivers share: bounded statements over the
+// Package sqlclient is what the admin drivers share: bounded statements over the
 // MySQL protocol, with results read by column name.
-package mysqlwire
+package sqlclient
 
 import (
 	"context"
