@@ -28,7 +28,7 @@ import (
 // [Config.OperatorNamespace]. mgr is the manager given to [Config.Operator].
 func Connector(mgr manager.Manager) engines.Connector {
 	o := hosted(mgr)
-	return sqlconn.Network{Loop: o.Loop, Dial: dialFrom(o), Call: o.Call}.Connector
+	return sqlconn.Network{Loop: o.Loop, Gaps: o.Gaps, Dial: dialFrom(o), Call: o.Call}.Connector
 }
 
 // Exec returns an operator's way to run a command in a simulated pod. An empty

@@ -8,6 +8,15 @@ import (
 	"github.com/driftsim/driftsim/sim/internal/store"
 )
 
+var errNoSuchWrite = errors.New("writes count from 1")
+
+// Writes returns how many write calls the operator has made, in all its processes,
+// as [CrashOperator] counts them. In an observer, the last of them made the entry or came before it.
+func (w *World) Writes() (n int) {
+	w.loop.Do(user, func() { n = w.loop.Writes() })
+	return n
+}
+
 // CrashOperator ends the operator's process once its n-th write from now has
 // landed, in the API or a database. A new one is set up within 10 s. Like
 // [LoseReply] and [Conflict], it does nothing if it heals before that write.
@@ -28,12 +37,12 @@ func Conflict(n int) Fault {
 func countdown(what string, n int, counter func(*host.Faults) *host.Countdowns) Fault {
 	return Fault{host.Actor, fmt.Sprintf("%s at write %d", what, n), func(w *World) (func(), error) {
 		if n < 1 {
-			return nil, errors.New("writes count from 1")
+			return nil, errNoSuchWrite
 		}
 		if err := w.operator.absent(); err != nil {
 			return nil, err
 		}
-		return counter(w.operator.world.Faults).Add(n), nil
+		return counter(w.operator.world.Faults).Add(n, func() {}), nil
 	}}
 }
 
@@ -73,24 +82,49 @@ func RewindCache() Fault {
 		if err := w.operator.uncached(); err != nil {
 			return nil, err
 		}
-		var missed []store.Change
-		faults, recording := w.operator.world.Faults, true
-		w.store.Subscribe(func(c store.Change) {
-			if recording {
-				missed = append(missed, c)
-			}
-		})
+		return w.rememberView(), nil
+	}}
+}
+
+// StaleView is [RewindCache] to the moment just before the operator's n-th write
+// from now. It does nothing if it heals before that write.
+func StaleView(n int) Fault {
+	return Fault{host.Actor, fmt.Sprintf("stale view at write %d", n), func(w *World) (func(), error) {
+		if n < 1 {
+			return nil, errNoSuchWrite
+		}
+		if err := w.operator.uncached(); err != nil {
+			return nil, err
+		}
+		rewind := func() {}
+		cancel := w.operator.world.Faults.StaleView.Add(n, func() { rewind = w.rememberView() })
 		return func() {
-			// The record goes on until the new process has it, unless another is waiting for that process.
-			if recording = faults.Missed == nil; recording {
-				faults.Missed = func() []store.Change {
-					recording = false
-					return missed
-				}
-			}
-			w.operator.crash()
+			cancel()
+			rewind()
 		}, nil
 	}}
+}
+
+// rememberView returns a function that restarts the operator with the objects as they are now in its cache.
+func (w *World) rememberView() (rewind func()) {
+	var missed []store.Change
+	faults, recording := w.operator.world.Faults, true
+	w.store.Subscribe(func(c store.Change) {
+		if recording {
+			missed = append(missed, c)
+		}
+	})
+	return func() {
+		// The record goes on until the new process has it, unless another is waiting for that process.
+		recording = faults.Missed == nil
+		if recording {
+			faults.Missed = func() []store.Change {
+				recording = false
+				return missed
+			}
+		}
+		w.operator.crash()
+	}
 }
 
 // absent is an error unless the world has started an operator.

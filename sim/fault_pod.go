@@ -41,6 +41,10 @@ func DropDNS(pod client.ObjectKey) Fault { return afflict(pod, "DNS gap", kubele
 // BadImage keeps any pod of that name from pulling its images the next time that it starts a container.
 func BadImage(pod client.ObjectKey) Fault { return afflict(pod, "bad image", kubelet.NoImage) }
 
+// MissingImage marks an image that does not exist. A container whose image
+// contains this text waits as under [BadImage], until its image is changed.
+const MissingImage = kubelet.MissingImage
+
 // FailMount keeps any pod of that name from mounting its claims the next time that it must.
 func FailMount(pod client.ObjectKey) Fault { return afflict(pod, "mount failure", kubelet.NoMount) }
 

@@ -216,3 +216,24 @@ func TestOperatorFaults(t *testing.T) {
 		})
 	}
 }
+
+func TestMissingImageIsNotPulledUntilItIsChanged(t *testing.T) {
+	inWorld(t, sim.Config{}, func(b bench) {
+		pod := newPod("a")
+		pod.Spec.NodeSelector = map[string]string{corev1.LabelArchStable: "amd64"}
+		pod.Spec.InitContainers = []corev1.Container{{Name: "init", Image: "app:" + sim.MissingImage}}
+		pod.Spec.Containers[0].Image = sim.MissingImage
+		b.create(pod)
+		for _, mend := range []func(){
+			func() { pod.Spec.InitContainers[0].Image = "app:1" },
+			func() { pod.Spec.Containers[0].Image = "app:1" },
+		} {
+			b.settled(pod)
+			b.contains(b.row(), "ImagePullBackOff")
+			mend()
+			b.must(b.Client().Update(ctx, pod))
+		}
+		b.settle()
+		equal(b, "mended", b.row(), "1/1 Running")
+	})
+}

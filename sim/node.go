@@ -35,7 +35,7 @@ func DefaultNodes() []Node {
 
 // Object returns n as a ready Node. Creating it adds the machine to a world.
 func (n Node) Object() *corev1.Node {
-	labels := map[string]string{corev1.LabelHostname: n.Name, corev1.LabelOSStable: "linux"}
+	labels := map[string]string{corev1.LabelHostname: n.Name, corev1.LabelOSStable: "linux", corev1.LabelArchStable: "amd64"}
 	if n.Zone != "" {
 		labels[corev1.LabelTopologyZone] = n.Zone
 	}

@@ -9,6 +9,7 @@ import (
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
 	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
@@ -16,6 +17,7 @@ import (
 	"github.com/driftsim/driftsim/engines"
 	"github.com/driftsim/driftsim/sim/internal/bubble"
 	"github.com/driftsim/driftsim/sim/internal/clients"
+	"github.com/driftsim/driftsim/sim/internal/gap"
 	"github.com/driftsim/driftsim/sim/internal/host"
 	"github.com/driftsim/driftsim/sim/internal/kube"
 	"github.com/driftsim/driftsim/sim/internal/kubelet"
@@ -124,11 +126,13 @@ func newWorld(b *bubble.Bubble, config Config) *World {
 	l := loop.New(b, config.Seed)
 	s := store.New(store.NewKinds(cmp.Or(config.Scheme, clientgoscheme.Scheme), config.CRDs), l.Actor("apiserver").Rand)
 	w := &World{bubble: b, loop: l, store: s, cluster: kube.New(l, s), refusals: map[string]int{}}
+	w.gaps, w.operatorMade = new(gap.Log), map[types.UID]bool{}
 	w.ctx, w.cancel = context.WithCancel(context.Background())
 	w.api = clients.API{Store: s, Gate: w.demanding(w.gateOf(user))}
 	w.client = w.api.Client()
 	s.Subscribe(w.record)
 	w.kubelet = kubelet.New(w.cluster)
+	w.kubelet.Gaps, w.kubelet.StoodIn = w.gaps, w.podStoodIn
 	if !config.APIOnly {
 		w.cluster.StartControllers()
 		workloads.Start(w.cluster)
@@ -137,7 +141,7 @@ func newWorld(b *bubble.Bubble, config Config) *World {
 	for i, model := range config.Engines {
 		w.kubelet.Simulations = append(w.kubelet.Simulations, model(engineWorld{w, l.Actor("database/" + strconv.Itoa(i))}))
 	}
-	w.operator = newSupervisor(host.World{Loop: l, Store: s, Cluster: w.cluster, Kubelet: w.kubelet, Go: b.Go}, config)
+	w.operator = newSupervisor(host.World{Loop: l, Store: s, Cluster: w.cluster, Kubelet: w.kubelet, Gaps: w.gaps, Go: b.Go}, config)
 	return w
 }
 

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/driftsim/driftsim/sim/internal/clients"
+	"github.com/driftsim/driftsim/sim/internal/gap"
 	"github.com/driftsim/driftsim/sim/internal/host"
 	"github.com/driftsim/driftsim/sim/internal/listener"
 	"github.com/driftsim/driftsim/sim/internal/loop"
@@ -61,7 +62,9 @@ func (w *World) serve(opts ServeOptions) (*Server, error) {
 		return nil, errors.New("the world is served already; close that Server first")
 	}
 	s := &Server{world: w, actor: user, calm: activity{notices: math.MaxUint64}}
+	var gaps *gap.Log
 	if opts.Operator {
+		gaps = w.gaps
 		s.actor, s.quiet = host.Actor+"/external", cmp.Or(opts.Quiet, 100*time.Millisecond)
 	}
 	s.inner = w.demanding(w.gateOf(s.actor))
@@ -70,7 +73,7 @@ func (w *World) serve(opts ServeOptions) (*Server, error) {
 		ctx, stop := context.WithCancel(context.Background())
 		s.requests, s.life, s.stop = make(chan func()), ctx, stop
 		ctx.Done() // makes its channel, which would otherwise belong to whoever asks first
-		handler := rest.Handler(ctx, clients.API{Store: w.store, Gate: s.gate}, s.admitter())
+		handler := rest.Handler(ctx, clients.API{Store: w.store, Gate: s.gate}, s.admitter(), gaps)
 		if s.listener, err = listener.Start(handler, opts.Kubeconfig); err != nil {
 			stop()
 		}

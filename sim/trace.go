@@ -6,6 +6,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/driftsim/driftsim/sim/internal/host"
@@ -25,6 +26,8 @@ type Entry struct {
 	// Subject is "Kind/name" for an object, and a pod's name for a statement or a database's change.
 	Subject string
 	Detail  string
+	// Kind is that of the object, if the entry is a write to one. It is no part of the digest.
+	Kind schema.GroupKind
 	// Old and New are the object before and after a write. They must not be changed.
 	Old, New client.Object
 	// Stack is where a reconcile panicked.
@@ -69,7 +72,7 @@ func (w *World) Observe(f func(Entry)) { w.loop.Observe(func(e loop.Entry) { f(E
 func (w *World) Digest() uint64 { return w.loop.Digest() }
 
 func (w *World) record(c store.Change) {
-	e := loop.Entry{Verb: VerbUpdate, Subject: c.Kind.Kind + "/" + c.Object().GetName(), Old: c.Old, New: c.New}
+	e := loop.Entry{Actor: w.loop.Acting(), Verb: VerbUpdate, Kind: c.Kind.GroupKind(), Subject: c.Kind.Kind + "/" + c.Object().GetName(), Old: c.Old, New: c.New}
 	switch {
 	case c.Old == nil:
 		e.Verb = VerbCreate
@@ -78,6 +81,7 @@ func (w *World) record(c store.Change) {
 	case c.New == nil:
 		e.Verb = VerbRemove
 	}
+	w.noteGaps(c, Entry(e).ByOperator())
 	if _, isEvent := c.Object().(*corev1.Event); isEvent || c.Kind.Kind == "Lease" {
 		w.loop.Record(e)
 	} else {

@@ -19,6 +19,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
 	"github.com/driftsim/driftsim/engines"
+	"github.com/driftsim/driftsim/sim/internal/gap"
 	"github.com/driftsim/driftsim/sim/internal/kubelet"
 	"github.com/driftsim/driftsim/sim/internal/loop"
 	"github.com/driftsim/driftsim/sim/internal/store"
@@ -36,18 +37,19 @@ const dialTimeout = 30 * time.Second
 // empty body. There is no TLS: https differs only in its default port.
 func Transport(mgr manager.Manager) http.RoundTripper {
 	o := hosted(mgr)
-	return transport{o.Loop, o.Kubelet, o.Namespace, o.Call}
+	return transport{o.Loop, o.Kubelet, o.Namespace, o.Gaps, o.Call}
 }
 
 // Transport returns the callback's own [Transport]. Time may pass during a request.
 func (w *World) Transport() http.RoundTripper {
-	return transport{w.loop, w.kubelet, metav1.NamespaceDefault, w.park}
+	return transport{w.loop, w.kubelet, metav1.NamespaceDefault, nil, w.park}
 }
 
 type transport struct {
 	loop      *loop.Loop
 	network   *kubelet.Kubelet
 	namespace string
+	gaps      *gap.Log
 	call      func(ctx context.Context, key string, write bool, serve func(reply func(error))) error
 }
 
@@ -73,7 +75,7 @@ func (t transport) RoundTrip(original *http.Request) (*http.Response, error) {
 		default:
 			// The query is left out of the trace, since it may hold a password.
 			t.loop.Record(loop.Entry{Verb: VerbHTTP, Subject: endpoint.Pod, Detail: request.Method + " " + request.URL.Path})
-			if status, body, err = respond(endpoint, request); !errors.Is(err, engines.ErrNoAnswer) {
+			if status, body, err = t.respond(endpoint, request); !errors.Is(err, engines.ErrNoAnswer) {
 				reply(err)
 			}
 		}
@@ -104,16 +106,18 @@ func portOf(request *http.Request) (int, error) {
 	return strconv.Atoi(cmp.Or(request.URL.Port(), standard))
 }
 
-func respond(endpoint kubelet.Endpoint, request *http.Request) (status int, body string, err error) {
+func (t transport) respond(endpoint kubelet.Endpoint, request *http.Request) (status int, body string, err error) {
 	if server, ok := endpoint.Process.(engines.HTTPServer); ok {
 		if status, body, err = server.Respond(endpoint.Port, request); errors.Is(err, errors.ErrUnsupported) {
-			err = fmt.Errorf("%s%w", strings.TrimSuffix(err.Error(), errors.ErrUnsupported.Error()), store.ErrUnsupported)
+			what := strings.TrimSuffix(err.Error(), errors.ErrUnsupported.Error())
+			err = gap.Refusal(strings.TrimSuffix(what, ": "), fmt.Errorf("%s%w", what, store.ErrUnsupported))
 		}
 		return status, body, err
 	}
 	if endpoint.Modelled() {
-		return 0, "", store.Unsupported("HTTP to pod " + endpoint.Pod + ", whose model is not an engines.HTTPServer")
+		return 0, "", store.Unsupported("HTTP to a pod whose model is not an engines.HTTPServer")
 	}
+	t.gaps.StoodIn(gap.Unrecognised("HTTP to"))
 	return http.StatusOK, "", nil
 }
 

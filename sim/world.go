@@ -6,12 +6,14 @@ import (
 	"sync"
 	"time"
 
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/kubernetes/fake"
 	restclient "k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/driftsim/driftsim/sim/internal/bubble"
 	"github.com/driftsim/driftsim/sim/internal/clients"
+	"github.com/driftsim/driftsim/sim/internal/gap"
 	"github.com/driftsim/driftsim/sim/internal/kube"
 	"github.com/driftsim/driftsim/sim/internal/kubelet"
 	"github.com/driftsim/driftsim/sim/internal/loop"
@@ -24,15 +26,17 @@ import (
 // Nothing else happens while the callback runs. Controllers, databases and the
 // operator move when it waits: in Advance, Await or Settle, or in time.Sleep.
 type World struct {
-	bubble   *bubble.Bubble
-	loop     *loop.Loop
-	store    *store.Store
-	cluster  *kube.Cluster
-	kubelet  *kubelet.Kubelet
-	operator *supervisor
-	server   *Server
-	healers  []func()       // of the faults that last
-	refusals map[string]int // counts the faults that forbid expansion, by StorageClass
+	bubble       *bubble.Bubble
+	loop         *loop.Loop
+	store        *store.Store
+	cluster      *kube.Cluster
+	kubelet      *kubelet.Kubelet
+	operator     *supervisor
+	server       *Server
+	gaps         *gap.Log
+	operatorMade map[types.UID]bool // the objects that it created, and their descendants
+	healers      []func()           // of the faults that last
+	refusals     map[string]int     // counts the faults that forbid expansion, by StorageClass
 
 	ctx    context.Context
 	cancel context.CancelFunc
@@ -75,7 +79,7 @@ func (w *World) Clientset() *fake.Clientset {
 // them with [World.Context].
 func (w *World) RESTConfig() *restclient.Config {
 	gate := w.demanding(w.parkingGate)
-	return rest.Config(w.ctx, clients.API{Store: w.store, Gate: gate}, w.admitter(gate))
+	return rest.Config(w.ctx, clients.API{Store: w.store, Gate: gate}, w.admitter(gate), nil)
 }
 
 func (w *World) parkingGate(ctx context.Context, call clients.Call, serve func() error) error {
@@ -129,7 +133,7 @@ func (w *World) settle() error {
 			return fmt.Errorf("%w in %v; the last change was %v", w.operator.restless(), settleLimit, Entry(last))
 		}
 	}
-	if err := w.operator.current().Failing(); err != nil && w.operator.held == 0 {
+	if err := w.operator.current().Failing(); err != nil {
 		return fmt.Errorf("%w: %w", ErrFailing, err)
 	}
 	return nil

@@ -109,7 +109,7 @@ func (c *cache) byIndex(s source, objects []client.Object, selector fields.Selec
 func (c *cache) IndexField(_ context.Context, obj client.Object, field string, values client.IndexerFunc) error {
 	k, err := c.operator.Store.Of(obj)
 	if err != nil {
-		return err
+		return c.operator.Gaps.Note(err)
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -132,13 +132,13 @@ func (c *cache) GetInformer(ctx context.Context, obj client.Object, _ ...ctrlcac
 func (c *cache) GetInformerForKind(ctx context.Context, gvk schema.GroupVersionKind, _ ...ctrlcache.InformerGetOption) (ctrlcache.Informer, error) {
 	k, err := c.operator.Store.Named(gvk)
 	if err != nil {
-		return nil, err
+		return nil, c.operator.Gaps.Note(err)
 	}
 	return c.GetInformer(ctx, k.New())
 }
 
 func (c *cache) RemoveInformer(context.Context, client.Object) error {
-	return store.Unsupported("removing an informer")
+	return c.operator.unsupported("removing an informer")
 }
 
 func (c *cache) WaitForCacheSync(context.Context) bool { return true }

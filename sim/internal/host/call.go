@@ -44,10 +44,16 @@ func (o *Operator) Call(ctx context.Context, key string, write bool, serve func(
 		serve = o.withCallers(serve)
 	}
 	who := callerOf(ctx)
-	return o.enter(ctx, who.actor, key+" "+who.tiebreak, func(reply func(error)) {
-		switch {
-		case o.ctx.Err() != nil:
+	err := o.enter(ctx, who.actor, key+" "+who.tiebreak, func(reply func(error)) {
+		if o.ctx.Err() != nil {
 			reply(o.ctx.Err())
+			return
+		}
+		if write {
+			o.Loop.CountWrite()
+			o.strikes(&o.Faults.StaleView, "remember the objects before this write")
+		}
+		switch {
 		case write && o.strikes(&o.Faults.Crash, "crash after this write"):
 			serve(func(error) {})
 			o.Faults.Crashed()
@@ -60,6 +66,7 @@ func (o *Operator) Call(ctx context.Context, key string, write bool, serve func(
 			serve(reply)
 		}
 	})
+	return o.Gaps.Note(err)
 }
 
 // enter is the loop's Call or, with NoParking, a call that waits only if its reply takes time.

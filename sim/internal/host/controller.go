@@ -95,15 +95,16 @@ func (t traced[R]) Reconcile(ctx context.Context, req R) (result reconcile.Resul
 
 // ended notes the outcome of a reconcile. The operator's logs are discarded, so nothing else would tell.
 func (o *Operator) ended(id string, entry loop.Entry, err error) {
-	if delete(o.failing, id); err == nil {
+	delete(o.failing, id)
+	if err == nil {
 		return
 	}
-	entry.Detail = err.Error()
+	entry.Detail = o.Gaps.Note(err).Error()
 	o.Loop.Record(entry)
-	err = fmt.Errorf("%s: %w", entry.Actor, err)
 	if !errors.Is(err, reconcile.TerminalError(nil)) {
-		o.failing[id] = err
+		o.failing[id] = Failure{entry.Actor, err}
 	}
+	err = fmt.Errorf("%s: %w", entry.Actor, err)
 	if entry.Verb == VerbPanic && o.Panic == nil {
 		o.Panic = fmt.Errorf("%w\n\n%s", err, entry.Stack)
 	}
@@ -112,11 +113,28 @@ func (o *Operator) ended(id string, entry loop.Entry, err error) {
 	}
 }
 
-// Failing returns the errors of the reconciles that are being retried.
+// A Failure is the last error of a reconcile.
+type Failure struct {
+	Actor string
+	Err   error
+}
+
+// Failures returns those of the reconciles that are being retried, in order. A dead process retries none.
+func (o *Operator) Failures() (failures []Failure) {
+	if o.ctx.Err() != nil {
+		return nil
+	}
+	for _, id := range slices.Sorted(maps.Keys(o.failing)) {
+		failures = append(failures, o.failing[id])
+	}
+	return failures
+}
+
+// Failing joins the errors of [Operator.Failures].
 func (o *Operator) Failing() error {
 	var errs []error
-	for _, id := range slices.Sorted(maps.Keys(o.failing)) {
-		errs = append(errs, o.failing[id])
+	for _, f := range o.Failures() {
+		errs = append(errs, fmt.Errorf("%s: %w", f.Actor, f.Err))
 	}
 	return errors.Join(errs...)
 }

@@ -11,7 +11,7 @@ import (
 
 // Faults are those aimed at the operator. They outlive its process, and belong to the loop.
 type Faults struct {
-	Crash, LostReply, Conflict Countdowns
+	Crash, LostReply, Conflict, StaleView Countdowns
 	// Crashed is told of a crash, and must end the process.
 	Crashed func()
 	// Frozen counts the faults that keep each kind's watch from delivering.
@@ -21,20 +21,30 @@ type Faults struct {
 }
 
 // Countdowns each count the operator's writes, and strike the one that takes them to zero.
-type Countdowns []*int
+type Countdowns []*countdown
 
-// Add starts one from n.
-func (c *Countdowns) Add(n int) (cancel func()) {
-	*c = append(*c, &n)
-	return func() { n = 0 }
+type countdown struct {
+	left   int
+	struck func()
+}
+
+// Add starts one from n. It calls struck just before the write that it strikes.
+func (c *Countdowns) Add(n int, struck func()) (cancel func()) {
+	added := &countdown{n, struck}
+	*c = append(*c, added)
+	return func() { added.left = 0 }
 }
 
 func (o *Operator) strikes(countdowns *Countdowns, fault string) (struck bool) {
-	for _, n := range *countdowns {
-		*n--
-		struck = struck || *n == 0
+	for _, c := range *countdowns {
+		c.left--
+		if c.left == 0 {
+			struck = true
+			c.struck()
+		}
 	}
-	if *countdowns = slices.DeleteFunc(*countdowns, func(n *int) bool { return *n <= 0 }); struck {
+	*countdowns = slices.DeleteFunc(*countdowns, func(c *countdown) bool { return c.left <= 0 })
+	if struck {
 		o.Loop.Record(loop.Entry{Verb: loop.VerbFault, Subject: Actor, Detail: fault})
 	}
 	return struck

@@ -8,8 +8,6 @@ import (
 	"k8s.io/utils/ptr"
 	ctrlcache "sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-
-	"github.com/driftsim/driftsim/sim/internal/store"
 )
 
 type registration struct {
@@ -58,7 +56,7 @@ func (inf *informer) admit() {
 
 func (h informerHandle) AddEventHandlerWithResyncPeriod(handler toolscache.ResourceEventHandler, period time.Duration) (toolscache.ResourceEventHandlerRegistration, error) {
 	if period > 0 {
-		return nil, store.Unsupported("a resync period for one event handler; set the SyncPeriod of manager.Options.Cache")
+		return nil, h.informer.cache.operator.unsupported("a resync period for one event handler; set the SyncPeriod of manager.Options.Cache")
 	}
 	return h.AddEventHandler(handler)
 }
@@ -68,11 +66,11 @@ func (h informerHandle) AddEventHandlerWithOptions(handler toolscache.ResourceEv
 }
 
 func (h informerHandle) RemoveEventHandler(toolscache.ResourceEventHandlerRegistration) error {
-	return store.Unsupported("removing an event handler")
+	return h.informer.cache.operator.unsupported("removing an event handler")
 }
 
 func (h informerHandle) AddIndexers(toolscache.Indexers) error {
-	return store.Unsupported("an informer's AddIndexers; use the manager's field indexer")
+	return h.informer.cache.operator.unsupported("an informer's AddIndexers; use the manager's field indexer")
 }
 
 func (h informerHandle) HasSynced() bool { return true }

@@ -24,6 +24,7 @@ import (
 
 	"github.com/driftsim/driftsim/sim/internal/admission"
 	"github.com/driftsim/driftsim/sim/internal/clients"
+	"github.com/driftsim/driftsim/sim/internal/gap"
 	"github.com/driftsim/driftsim/sim/internal/kube"
 	"github.com/driftsim/driftsim/sim/internal/kubelet"
 	"github.com/driftsim/driftsim/sim/internal/loop"
@@ -41,6 +42,7 @@ type World struct {
 	Cluster *kube.Cluster
 	Kubelet *kubelet.Kubelet
 	Faults  *Faults
+	Gaps    *gap.Log
 	// Go starts a goroutine whose panic reaches the caller of sim.Run.
 	Go func(func()) <-chan struct{}
 
@@ -64,7 +66,7 @@ type Operator struct {
 	cache   *cache
 	direct  client.WithWatch
 	elected chan struct{}
-	failing map[string]error // by actor and namespace
+	failing map[string]Failure // by actor and namespace
 	queues  []interface{ overdue(time.Duration) []string }
 	server  *admission.Server
 	calls   pace
@@ -88,7 +90,7 @@ var settleLogger = sync.OnceFunc(func() { log.SetLogger(logr.New(log.NullLogSink
 // New returns an operator that has yet to start.
 func New(w World) *Operator {
 	settleLogger()
-	o := &Operator{World: w, elected: make(chan struct{}), failing: map[string]error{}}
+	o := &Operator{World: w, elected: make(chan struct{}), failing: map[string]Failure{}}
 	if w.Faults.Missed != nil {
 		o.missed, o.missedAt, w.Faults.Missed = w.Faults.Missed(), w.Store.Version(), nil
 	}
@@ -104,7 +106,7 @@ func (o *Operator) Start(setup func(manager.Manager) error, opts manager.Options
 	if err := o.configure(&opts); err != nil {
 		return err
 	}
-	stock, err := manager.New(restapi.Config(o.ctx, clients.API{Store: o.Store, Gate: o.gate}, o.Webhooks.Admitter(o.gate, nil)), opts)
+	stock, err := manager.New(restapi.Config(o.ctx, clients.API{Store: o.Store, Gate: o.gate}, o.Webhooks.Admitter(o.gate, nil), o.Gaps), opts)
 	if err != nil {
 		return fmt.Errorf("create the operator's manager: %w", err)
 	}
@@ -134,7 +136,7 @@ func (o *Operator) configure(opts *manager.Options) error {
 		o.values = opts.BaseContext()
 	}
 	opts.Scheme = o.Store.Scheme
-	opts.MapperProvider = func(*rest.Config, *http.Client) (meta.RESTMapper, error) { return o.Store.Mapper, nil }
+	opts.MapperProvider = func(*rest.Config, *http.Client) (meta.RESTMapper, error) { return o.Gaps.Mapper(o.Store.Mapper), nil }
 	opts.NewCache = func(*rest.Config, ctrlcache.Options) (ctrlcache.Cache, error) { return o.cache, nil }
 	opts.NewClient = o.newClient
 	opts.LeaderElection = false
@@ -148,4 +150,4 @@ func (o *Operator) configure(opts *manager.Options) error {
 }
 
 // Fail ends the world with err. Any goroutine may call it.
-func (o *Operator) Fail(err error) { o.Loop.Post(Actor, func() { o.Loop.Fail(err) }) }
+func (o *Operator) Fail(err error) { o.Loop.Post(Actor, func() { o.Loop.Fail(o.Gaps.Note(err)) }) }

@@ -22,7 +22,7 @@ type Manager struct {
 func (m *Manager) Add(r manager.Runnable) error {
 	o := m.operator
 	if err := o.adopt(r); err != nil {
-		return err
+		return o.Gaps.Note(err)
 	}
 	o.mu.Lock()
 	defer o.mu.Unlock()
@@ -41,7 +41,7 @@ func (m *Manager) Start(context.Context) error {
 func (m *Manager) Elected() <-chan struct{} { return m.operator.elected }
 
 // GetAPIReader reads the store, with no cache between.
-func (m *Manager) GetAPIReader() client.Reader { return m.operator.direct }
+func (m *Manager) GetAPIReader() client.Reader { return m.operator.notingGaps(m.operator.direct) }
 
 // GetWebhookServer returns a server that is called in process.
 func (m *Manager) GetWebhookServer() webhook.Server { return m.operator.server }

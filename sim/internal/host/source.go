@@ -66,7 +66,7 @@ func (c *cache) declared(s source) bool {
 func (c *cache) informer(ctx context.Context, obj runtime.Object) (*informer, error) {
 	k, err := c.operator.Store.Of(obj)
 	if err != nil {
-		return nil, err
+		return nil, c.operator.Gaps.Note(err)
 	}
 	s := sourceOf(k, obj)
 	c.mu.Lock()

@@ -3,6 +3,7 @@ package kubelet
 import (
 	"cmp"
 	"fmt"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -18,6 +19,9 @@ const (
 	backOffMax     = 5 * time.Minute
 	backOffReset   = 10 * time.Minute
 )
+
+// MissingImage is part of the name of any image that cannot be pulled.
+const MissingImage = "no-such-image"
 
 // A container is one of a pod's containers, across its restarts.
 type container struct {
@@ -82,7 +86,7 @@ func (c *container) ensure() {
 		w.wake(wait)
 		return
 	}
-	if w.suffers(NoImage) {
+	if w.suffers(NoImage) || strings.Contains(c.image(), MissingImage) {
 		c.wait("ImagePullBackOff", fmt.Sprintf("Back-off pulling image %q", c.image()))
 		w.event(corev1.EventTypeWarning, "Failed", "Error: ImagePullBackOff")
 		w.block()
@@ -101,7 +105,11 @@ func (c *container) ensure() {
 
 // image is the one part of a container's spec that can change under it.
 func (c *container) image() string {
-	for _, spec := range c.worker.pod.Spec.Containers {
+	specs := c.worker.pod.Spec.Containers
+	if c.init {
+		specs = c.worker.pod.Spec.InitContainers
+	}
+	for _, spec := range specs {
 		if spec.Name == c.spec.Name {
 			return spec.Image
 		}

@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/driftsim/driftsim/engines"
+	"github.com/driftsim/driftsim/sim/internal/gap"
 	"github.com/driftsim/driftsim/sim/internal/kube"
 	"github.com/driftsim/driftsim/sim/internal/loop"
 	"github.com/driftsim/driftsim/sim/internal/store"
@@ -23,6 +24,10 @@ type Kubelet struct {
 	*kube.Cluster
 	// Simulations are offered each container in turn.
 	Simulations []engines.Simulation
+	// Gaps counts what the operator asks of a container that no model recognises,
+	// and StoodIn is told of what a pod's own spec asks of one.
+	Gaps    *gap.Log
+	StoodIn func(pod *corev1.Pod, what string)
 
 	proxy     *loop.Actor
 	workers   map[types.UID]*worker
@@ -110,6 +115,9 @@ func (k *Kubelet) Exec(key client.ObjectKey, container string, command []string,
 	runs := k.running(key)
 	i := slices.IndexFunc(runs, func(r *run) bool { return container == "" || r.container.spec.Name == container })
 	if i >= 0 && !runs[i].container.worker.unheard() {
+		if runs[i].plain() {
+			k.Gaps.StoodIn(gap.Unrecognised("exec in"))
+		}
 		runs[i].exec(command, 0, done)
 	}
 	return i >= 0

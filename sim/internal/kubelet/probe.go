@@ -92,6 +92,9 @@ func (p *probe) arm(atLeast time.Duration) {
 	ticks := (max(now+atLeast-first, 0) + period - 1) / period
 	p.run.After(first+ticks*period-now, func() {
 		p.stale = false
+		if p.spec.Exec != nil {
+			p.run.standIn("an exec probe of")
+		}
 		p.run.check(p.spec.ProbeHandler, time.Duration(p.spec.TimeoutSeconds)*time.Second, p.record)
 	})
 }

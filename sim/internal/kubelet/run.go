@@ -15,6 +15,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/driftsim/driftsim/engines"
+	"github.com/driftsim/driftsim/sim/internal/gap"
 	"github.com/driftsim/driftsim/sim/internal/loop"
 	"github.com/driftsim/driftsim/sim/internal/store"
 )
@@ -111,6 +112,7 @@ func (r *run) hook(h *corev1.LifecycleHandler, done func(error)) {
 	case h.Sleep != nil:
 		r.After(time.Duration(h.Sleep.Seconds)*time.Second, func() { done(nil) })
 	default:
+		r.standIn("a lifecycle hook of")
 		r.check(corev1.ProbeHandler{Exec: h.Exec, HTTPGet: h.HTTPGet}, 0, done)
 	}
 }
@@ -224,6 +226,18 @@ func (r *run) Exit(code int, message string) {
 // A plainProcess is a container that no model recognises.
 type plainProcess struct{ run *run }
 
+func (r *run) plain() bool {
+	_, plain := r.process.(plainProcess)
+	return plain
+}
+
+// standIn tells of a use of the container that succeeds only because nothing runs in it.
+func (r *run) standIn(use string) {
+	if r.plain() {
+		r.container.worker.StoodIn(r.Pod(), gap.Unrecognised(use))
+	}
+}
+
 // newPlainProcess lets an init container, or a pod that is not to be restarted, do its job and succeed.
 func newPlainProcess(r *run) plainProcess {
 	if c := r.container; !c.sidecar() && (c.init || r.Pod().Spec.RestartPolicy != corev1.RestartPolicyAlways) {
@@ -238,5 +252,5 @@ func (plainProcess) Exited()                                   {}
 func (p plainProcess) Terminate()                              { p.run.After(time.Second, func() { p.run.Exit(0, "") }) }
 
 func (p plainProcess) Connect(int, string, string) (engines.Session, error) {
-	return nil, fmt.Errorf("no model in sim.Config.Engines recognises pod %s", p.run.Pod().Name)
+	return nil, gap.Refusal(gap.Unrecognised("SQL to"), fmt.Errorf("no model in sim.Config.Engines recognises pod %s", p.run.Pod().Name))
 }

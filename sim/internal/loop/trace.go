@@ -7,6 +7,7 @@ import (
 	"runtime"
 	"time"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
@@ -17,6 +18,7 @@ type Entry struct {
 	Verb     string
 	Subject  string
 	Detail   string
+	Kind     schema.GroupKind
 	Old, New client.Object
 	Stack    string
 	Callers  []runtime.Frame
@@ -29,10 +31,37 @@ type trace struct {
 	digest    hash.Hash64
 	scratch   []byte
 	observers []func(Entry)
-	unseen    []Entry
+	unseen    []unseen
 	changed   bool
 	changes   int
 	callers   []runtime.Frame
+	writes    int
+	showing   *unseen // to the observers
+}
+
+// An unseen entry waits for the observers, with the count of writes when it was made.
+type unseen struct {
+	Entry
+	writes int
+}
+
+// CountWrite counts a write by the operator, before it is served.
+func (l *Loop) CountWrite() { l.writes++ }
+
+// Writes returns that count. An observer gets it as of its entry, since one event may hold several writes.
+func (l *Loop) Writes() int {
+	if l.showing != nil {
+		return l.showing.writes
+	}
+	return l.writes
+}
+
+// Acting returns the name of the actor whose event is running, if there is one.
+func (l *Loop) Acting() string {
+	if l.current == nil {
+		return ""
+	}
+	return l.current.name
 }
 
 // From runs f, and gives each entry that it records these callers.
@@ -54,8 +83,8 @@ func (l *Loop) Changes() int { return l.changes }
 
 func (l *Loop) record(e Entry) Entry {
 	e.At, e.Callers = l.Now(), l.callers
-	if e.Actor == "" && l.current != nil {
-		e.Actor = l.current.name
+	if e.Actor == "" {
+		e.Actor = l.Acting()
 	}
 	if l.digest == nil {
 		l.digest = fnv.New64a()
@@ -67,7 +96,7 @@ func (l *Loop) record(e Entry) Entry {
 	l.digest.Write(l.scratch)
 	l.changed = true
 	if len(l.observers) > 0 {
-		l.unseen = append(l.unseen, e)
+		l.unseen = append(l.unseen, unseen{e, l.writes})
 	}
 	return e
 }
@@ -88,10 +117,12 @@ func (l *Loop) Observe(f func(Entry)) { l.observers = append(l.observers, f) }
 func (l *Loop) notify() bool {
 	// An observer may itself add entries.
 	for i := 0; i < len(l.unseen); i++ {
+		l.showing = &l.unseen[i]
 		for _, f := range l.observers {
-			f(l.unseen[i])
+			f(l.showing.Entry)
 		}
 	}
+	l.showing = nil
 	clear(l.unseen)
 	changed := l.changed
 	l.unseen, l.changed = l.unseen[:0], false

@@ -2,6 +2,7 @@ package rest
 
 import (
 	"cmp"
+	"errors"
 	"net/http"
 	"slices"
 	"strings"
@@ -11,6 +12,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/version"
 
+	"github.com/driftsim/driftsim/sim/internal/clients"
+	"github.com/driftsim/driftsim/sim/internal/gap"
 	"github.com/driftsim/driftsim/sim/internal/store"
 )
 
@@ -29,8 +32,22 @@ var (
 	}
 )
 
-// discover serves the paths that name no resource.
-func (s *server) discover(r *http.Request, gv schema.GroupVersion) (response, error) {
+// discovery serves the paths that name no resource. A client that maps a kind for a
+// call is denied aggregated discovery, so that it must name the group that it wants.
+func (s *server) discovery(r *http.Request, gv schema.GroupVersion) (response, error) {
+	forCall := s.gaps != nil && gap.ClientIsMapping()
+	if forCall && !gv.Empty() { // the extra request takes no turn
+		answer, err := s.discover(r, gv, false)
+		if errors.Is(err, errNoSuchPath) {
+			s.gaps.Refused(gap.Unserved("a kind of "+gv.String(), gv.Group))
+		}
+		return answer, err
+	}
+	aggregated := !forCall && strings.Contains(r.Header.Get("Accept"), aggregatedMedia)
+	return s.through(r, clients.Call{Verb: "get", Name: r.URL.Path}, func() (response, error) { return s.discover(r, gv, aggregated) })
+}
+
+func (s *server) discover(r *http.Request, gv schema.GroupVersion, aggregated bool) (response, error) {
 	path := strings.Trim(r.URL.Path, "/")
 	switch {
 	case r.Method != http.MethodGet:
@@ -43,7 +60,7 @@ func (s *server) discover(r *http.Request, gv schema.GroupVersion) (response, er
 		return s.openAPI(strings.TrimPrefix(path, "openapi/v3"))
 	}
 	groups := s.groups()
-	if (path == "api" || path == "apis") && strings.Contains(r.Header.Get("Accept"), aggregatedMedia) {
+	if (path == "api" || path == "apis") && aggregated {
 		groups = slices.DeleteFunc(groups, func(g discoveryv2.APIGroupDiscovery) bool { return (g.Name == "") != (path == "api") })
 		return plain(http.StatusOK, aggregatedMedia, discoveryv2.APIGroupDiscoveryList{
 			TypeMeta: metav1.TypeMeta{APIVersion: discoveryv2.SchemeGroupVersion.String(), Kind: "APIGroupDiscoveryList"}, Items: groups,

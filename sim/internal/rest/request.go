@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/driftsim/driftsim/sim/internal/clients"
+	"github.com/driftsim/driftsim/sim/internal/gap"
 	"github.com/driftsim/driftsim/sim/internal/store"
 )
 
@@ -37,7 +38,7 @@ var errNoSuchPath = &apierrors.StatusError{ErrStatus: metav1.Status{
 func (s *server) respond(r *http.Request) (response, error) {
 	gv, path := splitPath(r.URL.Path)
 	if len(path) == 0 {
-		return s.through(r, clients.Call{Verb: "get", Name: r.URL.Path}, func() (response, error) { return s.discover(r, gv) })
+		return s.discovery(r, gv)
 	}
 	req := &request{server: s, http: r}
 	if err := req.locate(gv, path); err != nil {
@@ -85,6 +86,9 @@ func (r *request) locate(gv schema.GroupVersion, path []string) (err error) {
 	}
 	catalog := r.catalog()
 	i := slices.IndexFunc(catalog, func(d store.Description) bool { return d.Resource.Resource == path[0] && d.GroupVersion() == gv })
+	if i < 0 {
+		r.gaps.Refused(gap.Unserved("the resource "+gv.WithResource(path[0]).GroupResource().String()+" at "+gv.Version, gv.Group))
+	}
 	if i < 0 || r.key.Namespace != "" && !catalog[i].Namespaced {
 		return errNoSuchPath
 	}

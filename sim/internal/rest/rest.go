@@ -19,6 +19,7 @@ import (
 
 	"github.com/driftsim/driftsim/sim/internal/admission"
 	"github.com/driftsim/driftsim/sim/internal/clients"
+	"github.com/driftsim/driftsim/sim/internal/gap"
 	"github.com/driftsim/driftsim/sim/internal/store"
 )
 
@@ -28,24 +29,25 @@ type server struct {
 	life     context.Context
 	catalog  func() []store.Description
 	inMemory bool
+	gaps     *gap.Log // nil unless the client is the operator
 }
 
 // Handler serves api. Its watches end with ctx.
-func Handler(ctx context.Context, api clients.API, admitter admission.Admitter) http.Handler {
-	return &server{API: api, admitter: admitter, life: ctx, catalog: sync.OnceValue(api.Store.Catalog)}
+func Handler(ctx context.Context, api clients.API, admitter admission.Admitter, gaps *gap.Log) http.Handler {
+	return &server{API: api, admitter: admitter, life: ctx, catalog: sync.OnceValue(api.Store.Catalog), gaps: gaps}
 }
 
 // Config returns the configuration of a client that reaches api in memory, on
 // the caller's own goroutine and with no rate limit. Its watches end with ctx.
 // The gate is given each request's context, and an error of its own reaches the caller intact.
-func Config(ctx context.Context, api clients.API, admitter admission.Admitter) *restclient.Config {
-	transport := &server{API: api, admitter: admitter, life: ctx, catalog: sync.OnceValue(api.Store.Catalog), inMemory: true}
-	return &restclient.Config{Host: "http://driftsim.invalid", Transport: transport, QPS: -1, Proxy: noSockets}
+func Config(ctx context.Context, api clients.API, admitter admission.Admitter, gaps *gap.Log) *restclient.Config {
+	transport := &server{API: api, admitter: admitter, life: ctx, catalog: sync.OnceValue(api.Store.Catalog), inMemory: true, gaps: gaps}
+	return &restclient.Config{Host: "http://driftsim.invalid", Transport: transport, QPS: -1, Proxy: transport.noSockets}
 }
 
 // noSockets stops a client that drops the transport, as those of exec and port-forward do, before it dials.
-func noSockets(*http.Request) (*url.URL, error) {
-	return nil, store.Unsupported("connections outside the rest.Config's transport; for exec, use sim.Exec")
+func (s *server) noSockets(*http.Request) (*url.URL, error) {
+	return nil, s.gaps.Note(store.Unsupported("connections outside the rest.Config's transport; for exec, use sim.Exec"))
 }
 
 // A response has the body of a finished answer, or that of a watch.
@@ -68,7 +70,7 @@ func (s *server) RoundTrip(r *http.Request) (*http.Response, error) {
 		answer, err = status(refusal.ErrStatus)
 	}
 	if err != nil {
-		return nil, err
+		return nil, s.gaps.Note(err)
 	}
 	return &http.Response{
 		StatusCode: answer.code, Status: strconv.Itoa(answer.code) + " " + http.StatusText(answer.code),
@@ -79,7 +81,7 @@ func (s *server) RoundTrip(r *http.Request) (*http.Response, error) {
 func (s *server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	answer, err := s.respond(r)
 	if err != nil {
-		Refuse(w, err)
+		Refuse(w, s.gaps.Note(err))
 		return
 	}
 	answer.write(w)

@@ -17,6 +17,7 @@ import (
 	"k8s.io/utils/lru"
 
 	"github.com/driftsim/driftsim/engines"
+	"github.com/driftsim/driftsim/sim/internal/gap"
 	"github.com/driftsim/driftsim/sim/internal/kubelet"
 	"github.com/driftsim/driftsim/sim/internal/loop"
 	"github.com/driftsim/driftsim/sim/internal/store"
@@ -31,6 +32,7 @@ const (
 // A Network is a caller's way to the databases.
 type Network struct {
 	Loop *loop.Loop
+	Gaps *gap.Log // nil unless the caller is the operator
 	Dial func(namespace, host string, port int) (kubelet.Endpoint, error)
 	// Call parks the caller until the loop has run serve and serve has replied.
 	Call func(ctx context.Context, key string, write bool, serve func(reply func(error))) error
@@ -119,7 +121,7 @@ type conn struct {
 
 func (c *conn) QueryContext(ctx context.Context, statement string, args []driver.NamedValue) (driver.Rows, error) {
 	if len(args) > 0 {
-		return nil, store.Unsupported("placeholders in SQL")
+		return nil, c.network.Gaps.Note(store.Unsupported("placeholders in SQL"))
 	}
 	result, entry := new(rows), describe(statement)
 	err := c.call(ctx, c.config.Addr+" "+entry.Detail, entry.Verb == VerbSQL, func() (err error) {
@@ -167,10 +169,12 @@ func (c *conn) Ping(ctx context.Context) error {
 }
 
 func (c *conn) Prepare(string) (driver.Stmt, error) {
-	return nil, store.Unsupported("prepared statements")
+	return nil, c.network.Gaps.Note(store.Unsupported("prepared statements"))
 }
-func (c *conn) Begin() (driver.Tx, error) { return nil, store.Unsupported("transactions") }
-func (c *conn) Close() error              { return nil }
+func (c *conn) Begin() (driver.Tx, error) {
+	return nil, c.network.Gaps.Note(store.Unsupported("transactions"))
+}
+func (c *conn) Close() error { return nil }
 
 type rows struct {
 	engines.Rows

@@ -17,6 +17,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
 
 	"github.com/driftsim/driftsim/sim/internal/crd"
+	"github.com/driftsim/driftsim/sim/internal/gap"
 )
 
 // A Kind is one served kind of object.
@@ -116,6 +117,9 @@ func (ks *Kinds) Of(obj runtime.Object) (*Kind, error) {
 		scheme = Builtin()
 	}
 	gvk, err := apiutil.GVKForObject(obj, scheme)
+	if runtime.IsNotRegisteredError(err) {
+		return nil, gap.Refusal(fmt.Sprintf("the Go type %T, which is not registered; add it to sim.Config.Scheme", obj), err)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -178,7 +182,7 @@ func (ks *Kinds) newKind(gvk schema.GroupVersionKind) (k *Kind, err error) {
 	if i < 0 {
 		d, err := describeBuiltin(gvk)
 		if err != nil {
-			return nil, fmt.Errorf("%w; sim.Config.CRDs needs a CRD with this storage version", err)
+			return nil, gap.Refusal(ks.unserved(gvk), fmt.Errorf("%w; sim.Config.CRDs needs a CRD with this storage version", err))
 		}
 		return &Kind{Description: d, goType: Builtin().AllKnownTypes()[gvk]}, nil
 	}
@@ -193,4 +197,11 @@ func (ks *Kinds) newKind(gvk schema.GroupVersionKind) (k *Kind, err error) {
 		}
 	}
 	return k, nil
+}
+
+func (ks *Kinds) unserved(gvk schema.GroupVersionKind) string {
+	if slices.ContainsFunc(ks.custom, func(d Description) bool { return d.GroupKind() == gvk.GroupKind() }) {
+		return fmt.Sprintf("version %s of the kind %s, of which only the storage version is served", gvk.Version, gvk.GroupKind())
+	}
+	return gap.UnservedKind(gvk.GroupKind())
 }

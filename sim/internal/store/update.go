@@ -9,6 +9,8 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/driftsim/driftsim/sim/internal/gap"
 )
 
 // ErrModified is the cause in the Conflict of a stale write.
@@ -129,5 +131,5 @@ var ErrUnsupported = fmt.Errorf("%w", errors.ErrUnsupported)
 
 // Unsupported is the error for a feature of the API that is not simulated.
 func Unsupported(feature string) error {
-	return fmt.Errorf("driftsim does not simulate %s: %w", feature, ErrUnsupported)
+	return gap.Refusal(feature, fmt.Errorf("driftsim does not simulate %s: %w", feature, ErrUnsupported))
 }
