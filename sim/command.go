@@ -57,6 +57,9 @@ func (w *World) startCommand(config Config) (err error) {
 	if c.home, err = os.MkdirTemp("", "driftsim-"); err != nil {
 		return err
 	}
+	w.outside(func() {
+		w.bubble.Cleanup(func() { _ = os.RemoveAll(c.home) }) // it is a temporary one
+	})
 	w.operator.command = c
 	// Some operators read this file whatever KUBECONFIG says.
 	kubeconfig := filepath.Join(c.home, ".kube", "config")
@@ -82,7 +85,13 @@ func (c *command) start(standIn *host.Operator) (err error) {
 	env := slices.Concat(os.Environ(), []string{"HOME=" + c.home}, c.Env,
 		[]string{"KUBECONFIG=" + s.Kubeconfig(), "KUBERNETES_SERVICE_HOST=", "KUBERNETES_SERVICE_PORT=", "KUBERNETES_MASTER="})
 	var p *process.Process
-	if s.world.outside(func() { p, err = process.Start(c.Args, env, c.Output) }); err != nil {
+	s.world.outside(func() {
+		p, err = process.Start(c.Args, env, c.Output)
+		if err == nil {
+			s.world.bubble.Cleanup(p.Kill)
+		}
+	})
+	if err != nil {
 		return err
 	}
 	c.running.Store(p)
@@ -134,12 +143,5 @@ func (c *command) kill() {
 	}
 	if p := c.running.Swap(nil); p != nil {
 		c.server.world.outside(p.Kill)
-	}
-}
-
-func (c *command) end() {
-	if c != nil {
-		c.kill()
-		_ = os.RemoveAll(c.home) // it is a temporary one
 	}
 }

@@ -3,6 +3,7 @@
 package sim_test
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -100,4 +101,32 @@ func TestOperatorFaultsNeedAnOperator(t *testing.T) {
 	inWorld(t, sim.Config{APIOnly: true}, func(b bench) {
 		equal(b, "no target", errors.Is(b.Inject(sim.CrashOperator(1), 0), sim.ErrNoTarget), true)
 	})
+}
+
+func TestEndingTheContextKillsACommand(t *testing.T) {
+	release := make(chan struct{})
+	defer close(release)
+	for name, wait := range map[string]func(*sim.World){
+		"lingering": func(w *sim.World) { w.Linger(time.Hour, func() bool { return false }) },
+		"blocked":   func(*sim.World) { <-release },
+	} {
+		t.Run(name, func(t *testing.T) {
+			file := filepath.Join(t.TempDir(), "said")
+			outer, cancel := context.WithCancel(ctx)
+			err := sim.RunContext(outer, echoCommand("sh", "-c", `echo $$ "$HOME" >"$0"; exec "$1"`, file), func(w *sim.World) error {
+				cancel()
+				wait(w)
+				return nil
+			})
+			equal(t, fmt.Sprint(err), errors.Is(err, context.Canceled), true)
+			said, _ := os.ReadFile(file)
+			var pid int
+			var home string
+			_, err = fmt.Sscan(string(said), &pid, &home)
+			equal(t, "what it said", err, nil)
+			equal[error](t, "its process", syscall.Kill(pid, 0), syscall.ESRCH)
+			_, err = os.Stat(home)
+			equal(t, "its home is gone", errors.Is(err, os.ErrNotExist), true)
+		})
+	}
 }

@@ -94,14 +94,24 @@ var (
 //
 // Run works in a test or a plain program, and many may run in parallel.
 func Run(config Config, drive func(*World) error) error {
-	// Not variables: a stuck world is abandoned with its goroutines still alive.
-	failures := make(chan error, 4)
-	report := func(err error) {
-		if err != nil {
-			failures <- err
-		}
+	return RunContext(context.Background(), config, drive)
+}
+
+// RunContext is [Run], but returns promptly when ctx ends, with an error that wraps
+// its cause. ctx must be made outside any world, and so has the real clock. A world that
+// will not end is abandoned with its goroutines alive; the error then wraps [ErrStuck] too.
+func RunContext(ctx context.Context, config Config, drive func(*World) error) error {
+	if ctx.Err() != nil {
+		return fmt.Errorf("the world was not begun: %w", context.Cause(ctx))
 	}
-	report(bubble.Run(func(b *bubble.Bubble) {
+	// Not variables: a stuck world is abandoned with its goroutines still alive.
+	failures := make(chan error, 3)
+	broken := bubble.Run(ctx, func(b *bubble.Bubble) {
+		report := func(err error) {
+			if err != nil && !b.Interrupted() {
+				failures <- err
+			}
+		}
 		w := newWorld(b, config)
 		defer w.end()
 		report(w.loop.Run(func() {
@@ -112,14 +122,12 @@ func Run(config Config, drive func(*World) error) error {
 			report(drive(w))
 		}))
 		report(w.operator.panicked())
-	}))
-	// The first is the cause: a failed world also leaks, for one.
-	select {
-	case err := <-failures:
-		return err
-	default:
-		return nil
+	})
+	cancelled := ctx.Err() != nil && errors.Is(broken, context.Cause(ctx))
+	if cancelled || len(failures) == 0 {
+		return broken
 	}
+	return <-failures // the first is the cause: a failed world also leaks, for one
 }
 
 func newWorld(b *bubble.Bubble, config Config) *World {
@@ -158,7 +166,7 @@ func (w *World) start(config Config) error {
 
 func (w *World) end() {
 	w.cancel()
-	w.operator.command.end()
+	w.operator.command.kill()
 	if w.server != nil {
 		_ = w.server.Close() // whoever needs the error calls Close
 	}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -40,7 +41,7 @@ type Server struct {
 	inner    clients.Gate // what a request passes once it is inside the world
 	requests chan func()  // made outside the bubble, as is life
 	life     context.Context
-	stop     context.CancelFunc
+	close    func() error // for use outside the bubble
 	answered atomic.Int64
 	writes   atomic.Int64
 
@@ -71,12 +72,19 @@ func (w *World) serve(opts ServeOptions) (*Server, error) {
 	var err error
 	w.outside(func() {
 		ctx, stop := context.WithCancel(context.Background())
-		s.requests, s.life, s.stop = make(chan func()), ctx, stop
+		s.requests, s.life = make(chan func()), ctx
 		ctx.Done() // makes its channel, which would otherwise belong to whoever asks first
 		handler := rest.Handler(ctx, clients.API{Store: w.store, Gate: s.gate}, s.admitter(), gaps)
-		if s.listener, err = listener.Start(handler, opts.Kubeconfig); err != nil {
+		s.listener, err = listener.Start(handler, opts.Kubeconfig)
+		if err != nil {
 			stop()
+			return
 		}
+		s.close = sync.OnceValue(func() error {
+			stop()
+			return s.listener.Close()
+		})
+		w.bubble.Cleanup(func() { _ = s.close() })
 	})
 	if err != nil {
 		return nil, fmt.Errorf("serve the world: %w", err)
@@ -99,10 +107,7 @@ func (s *Server) Close() (err error) {
 	if w := s.world; w.server == s {
 		w.server = nil
 		w.loop.Pace(nil)
-		w.outside(func() {
-			s.stop()
-			err = s.listener.Close()
-		})
+		w.outside(func() { err = s.close() })
 	}
 	return err
 }

@@ -73,6 +73,8 @@ func (s *Server) next(done <-chan struct{}) func() {
 	select {
 	case <-done:
 		return nil
+	case <-s.world.bubble.Interruption():
+		return nil
 	case <-s.life.Done():
 		return nil
 	case request := <-s.requests:
@@ -85,6 +87,9 @@ func (s *Server) answerUnless(done <-chan struct{}) bool {
 	request := s.next(done)
 	if request != nil {
 		request()
+	}
+	if s.world.bubble.Interrupted() {
+		s.world.bubble.Abort()
 	}
 	return request != nil
 }

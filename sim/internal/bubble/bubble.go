@@ -3,6 +3,7 @@
 package bubble
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"runtime"
@@ -32,6 +33,10 @@ type Bubble struct {
 	aborted atomic.Bool
 	excuses atomic.Int32
 	door    door
+
+	interrupted  atomic.Bool
+	interruption chan struct{}
+	cleanups     cleanups
 }
 
 // The second stock handler rate-limits against a timestamp from the real
@@ -42,11 +47,13 @@ var dropErrorRateLimit = sync.OnceFunc(func() {
 
 // Run calls root in a new bubble and waits for the bubble to empty. A panic or
 // Goexit in root, or in a function given to [Bubble.Go], is raised again in the caller.
-func Run(root func(*Bubble)) error { return run(root, 5*time.Second) }
+// If ctx ends first, Run interrupts the bubble and returns the cause.
+func Run(ctx context.Context, root func(*Bubble)) error { return run(ctx, root, 5*time.Second) }
 
-func run(root func(*Bubble), patience time.Duration) error {
+func run(ctx context.Context, root func(*Bubble), patience time.Duration) error {
 	dropErrorRateLimit()
-	b := &Bubble{door: door{make(chan func()), make(chan (<-chan struct{}))}}
+	b := &Bubble{door: door{make(chan func()), make(chan (<-chan struct{}))}, interruption: make(chan struct{})}
+	defer b.cleanups.run()
 	done := make(chan error, 1)
 	// synctest may call Goexit on the goroutine that enters, so that one is disposable.
 	go func() {
@@ -57,7 +64,7 @@ func run(root func(*Bubble), patience time.Duration) error {
 		})
 	}()
 	defer b.watchBusy(done, patience)()
-	err := b.watch(done, patience)
+	err := b.watch(ctx, done, patience)
 	if raise := b.raise.Load(); raise != nil {
 		(*raise)()
 	}

@@ -14,7 +14,7 @@ import (
 
 func TestTimeIsVirtual(t *testing.T) {
 	var slept time.Duration
-	err := Run(func(*Bubble) {
+	err := Run(t.Context(), func(*Bubble) {
 		start := time.Now()
 		time.Sleep(1000 * time.Hour)
 		slept = time.Since(start)
@@ -31,14 +31,14 @@ func TestPanicIsRaisedOutsideWithItsStack(t *testing.T) {
 			t.Fatalf("recovered %v", p)
 		}
 	}()
-	_ = Run(func(b *Bubble) { <-b.Go(func() { panic("boom") }) })
+	_ = Run(t.Context(), func(b *Bubble) { <-b.Go(func() { panic("boom") }) })
 }
 
 func TestSkipAndFatalEndTheCaller(t *testing.T) {
 	var inner *testing.T
 	t.Run("inner", func(t *testing.T) {
 		inner = t
-		_ = Run(func(*Bubble) { t.SkipNow() }) // a Goexit, as in FailNow
+		_ = Run(t.Context(), func(*Bubble) { t.SkipNow() }) // a Goexit, as in FailNow
 		t.Error("Run returned")
 	})
 	if !inner.Skipped() {
@@ -47,13 +47,13 @@ func TestSkipAndFatalEndTheCaller(t *testing.T) {
 }
 
 func TestAbortEndsOnlyItsGoroutine(t *testing.T) {
-	if err := Run(func(b *Bubble) { <-b.Go(b.Abort) }); err != nil {
+	if err := Run(t.Context(), func(b *Bubble) { <-b.Go(b.Abort) }); err != nil {
 		t.Fatal(err)
 	}
 }
 
 func TestLeakIsNamed(t *testing.T) {
-	err := Run(func(*Bubble) { go func() { <-make(chan int) }() })
+	err := Run(t.Context(), func(*Bubble) { go func() { <-make(chan int) }() })
 	if !errors.Is(err, ErrLeak) || !strings.Contains(err.Error(), "TestLeakIsNamed") {
 		t.Fatalf("got %v", err)
 	}
@@ -75,7 +75,7 @@ func TestUnparkableWaitIsNamed(t *testing.T) {
 		"sync.Mutex.Lock": held.Lock,
 		"chan receive":    func() { <-outside },
 	} {
-		err := run(func(b *Bubble) {
+		err := run(t.Context(), func(b *Bubble) {
 			go block()
 			b.Wait()
 		}, 20*time.Millisecond)
@@ -98,7 +98,7 @@ func TestWaitingForWorkInAnotherWorldIsNotStuck(t *testing.T) {
 	}
 	go load()
 	<-began
-	if err := run(func(b *Bubble) {
+	if err := run(t.Context(), func(b *Bubble) {
 		go load()
 		b.Wait()
 	}, 20*time.Millisecond); err != nil {
@@ -108,7 +108,7 @@ func TestWaitingForWorkInAnotherWorldIsNotStuck(t *testing.T) {
 
 func TestHandleErrorDoesNotSleep(t *testing.T) {
 	var slept time.Duration
-	err := Run(func(*Bubble) {
+	err := Run(t.Context(), func(*Bubble) {
 		start := time.Now()
 		utilruntime.HandleError(errors.New("an error that this test expects"))
 		slept = time.Since(start)
@@ -120,7 +120,7 @@ func TestHandleErrorDoesNotSleep(t *testing.T) {
 
 func TestWaitingForTheOutsideIsExcused(t *testing.T) {
 	var inside, outside time.Time
-	err := run(func(b *Bubble) {
+	err := run(t.Context(), func(b *Bubble) {
 		defer b.Excuse()()
 		<-b.Outside(func() {
 			time.Sleep(200 * time.Millisecond)

@@ -11,7 +11,7 @@ import (
 func TestEndlessComputationIsNamed(t *testing.T) {
 	var over atomic.Bool
 	defer over.Store(true)
-	err := run(func(*Bubble) {
+	err := run(t.Context(), func(*Bubble) {
 		for turns := 0; !over.Load(); {
 			turns++
 		}

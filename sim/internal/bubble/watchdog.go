@@ -1,6 +1,7 @@
 package bubble
 
 import (
+	"context"
 	"fmt"
 	"regexp"
 	"runtime"
@@ -12,7 +13,7 @@ import (
 // watch waits for done on the real clock. A goroutine that waits for a mutex, a socket
 // or a channel made outside, never counts as parked and so stops the
 // virtual clock for good. watch then abandons the bubble and names it.
-func (b *Bubble) watch(done <-chan error, patience time.Duration) error {
+func (b *Bubble) watch(ctx context.Context, done <-chan error, patience time.Duration) error {
 	tick := time.NewTicker(patience)
 	defer tick.Stop()
 	var waits uint64
@@ -20,6 +21,8 @@ func (b *Bubble) watch(done <-chan error, patience time.Duration) error {
 		select {
 		case err := <-done:
 			return err
+		case <-ctx.Done():
+			return b.cancel(done, context.Cause(ctx))
 		case errand := <-b.door.errands:
 			b.door.started <- b.Go(errand)
 			continue

@@ -99,7 +99,7 @@ func (l *Loop) interrupt() {
 }
 
 // Run runs events until driver, which it starts on a goroutine of its own, has
-// ended, or the world fails.
+// ended, or the world fails or is interrupted.
 func (l *Loop) Run(driver func()) error {
 	defer close(l.ended)
 	driven := l.bubble.Go(driver)
@@ -107,6 +107,9 @@ func (l *Loop) Run(driver func()) error {
 	defer clock.Stop()
 	for {
 		l.bubble.Wait()
+		if l.bubble.Interrupted() {
+			return ErrEnded
+		}
 		l.observing.Store(true)
 		changed := l.notify()
 		l.observing.Store(false)

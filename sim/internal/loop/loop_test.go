@@ -13,7 +13,7 @@ import (
 
 func drive(t *testing.T, seed uint64, driver func(*Loop)) (err error) {
 	t.Helper()
-	if leak := bubble.Run(func(b *bubble.Bubble) {
+	if leak := bubble.Run(t.Context(), func(b *bubble.Bubble) {
 		l := New(b, seed)
 		err = l.Run(func() { driver(l) })
 	}); leak != nil {
