@@ -34,6 +34,7 @@ func (g *group) elect(preferred *server) (*server, error) {
 		case s.marked:
 			marked = append(marked, s)
 		case s.Newcomer && !s.Leaving: // it has never been marked
+		case g.joins(s):
 		case s.conn == nil && s.HasDisk:
 			silent = append(silent, s.Name)
 		case !s.Leaving: // it may have been marked, and lost its disk
@@ -57,6 +58,12 @@ func (g *group) elect(preferred *server) (*server, error) {
 		return candidates[i], nil
 	}
 	return best(candidates, preferred, silent)
+}
+
+// joins reports whether a server with no mark replicates from a full member in view. That one was the
+// primary when the server was pointed at it, and so has whatever the server acknowledged on an earlier disk.
+func (g *group) joins(s *server) bool {
+	return g.any(func(source *server) bool { return source.marked && source.host == s.source })
 }
 
 // best returns the candidate with the most, which must be all that any has if a member is silent.

@@ -25,7 +25,7 @@ type deployment struct {
 	servers []*server // those that are up
 	disks   []*engines.Disk
 	// acknowledged is its client's record.
-	acknowledged []*transaction
+	acknowledged history
 }
 
 func (s *simulation) deploymentOf(pod *corev1.Pod) *deployment {
@@ -58,7 +58,7 @@ func (s *simulation) unite(kept, gone *deployment) {
 	kept.aliases = append(append(kept.aliases, gone.name), gone.aliases...)
 	kept.servers = append(kept.servers, gone.servers...)
 	kept.disks = append(kept.disks, gone.disks...)
-	kept.acknowledged = append(kept.acknowledged, gone.acknowledged...)
+	kept.acknowledged = kept.acknowledged.plus(gone.acknowledged)
 	s.deployments = slices.DeleteFunc(s.deployments, func(d *deployment) bool { return d == gone })
 }
 

@@ -28,6 +28,9 @@ type replica struct {
 	delayed      bool // the applier is at work on a backlog
 }
 
+// received returns what is on the disk, applied or not.
+func (d *data) received() history { return d.binlog.plus(d.relay) }
+
 func (s *server) startReceiver() {
 	if !s.receiving {
 		s.receiving, s.acknowledges = true, s.on("rpl_semi_sync_replica_enabled")
@@ -55,7 +58,7 @@ func (s *server) connect() {
 	switch {
 	case err != nil:
 		s.errno, s.failure = 2003, fmt.Sprintf("Error connecting to source '%s@%s:%d'.", s.upstream.user, s.upstream.host, port)
-	case slices.Concat(s.binlog, s.relay).last(feed.uuid) > feed.binlog.last(feed.uuid):
+	case s.received().last(feed.uuid) > feed.binlog.last(feed.uuid):
 		s.stopReceiver()
 		s.errno, s.failure = 13114, "Got fatal error 1236 from source when reading data from binary log: 'Replica has more GTIDs than the source has, using the source's SERVER_UUID.'"
 	default:
@@ -85,12 +88,10 @@ func (s *server) receive() {
 		s.retryIfWorthIt()
 		return
 	}
-	for _, t := range s.feed.binlog {
-		// A receiver drops what began under its own server_id, even if its disk was emptied since.
-		if t.serverID != s.variables["server_id"] && !s.binlog.has(t) && !s.relay.has(t) {
-			s.relay = append(s.relay, t)
-		}
-	}
+	sent := s.feed.binlog.minusGTIDs(s.binlog).minusGTIDs(s.relay)
+	// A receiver drops what began under its own server_id, even if its disk was emptied since.
+	sent = slices.DeleteFunc(sent, func(t span) bool { return t.serverID == s.variables["server_id"] })
+	s.relay = s.relay.plus(sent)
 }
 
 // retryIfWorthIt skips the attempts that would fail.
@@ -114,7 +115,7 @@ func (s *server) apply() {
 	if !s.applying || len(s.relay) == 0 || s.delayed {
 		return
 	}
-	drain := func() { s.binlog, s.relay = append(s.binlog, s.relay...), nil }
+	drain := func() { s.binlog, s.relay = s.received(), nil }
 	if s.delayed = s.container.Lag() > 0; !s.delayed {
 		drain()
 		return
@@ -140,11 +141,11 @@ func (s *server) clone(host, user, password string) error {
 	if s.on("super_read_only") {
 		return s.failClone(1290, superReadOnly)
 	}
-	if donor.waiting > 0 {
+	if donor.stuck() {
 		return engines.ErrNoAnswer // the donor waits for its prepared transaction
 	}
-	s.binlog, s.relay, s.upstream, s.password = slices.Clone(donor.executed()), nil, donor.upstream, donor.password
-	s.waiting, s.cloneStatus = 0, [][]string{{"Completed", ""}}
+	s.binlog, s.relay, s.upstream, s.password = donor.executed(), nil, donor.upstream, donor.password
+	s.waiting, s.cloneStatus = nil, [][]string{{"Completed", ""}}
 	s.Changed(s.pod, "was cloned from "+donor.pod)
 	s.container.Exit(0, "")
 	return simulate.SQLError(3707, "HY000", "Restart server failed (mysqld is not managed by supervisor process).")

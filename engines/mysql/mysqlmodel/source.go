@@ -1,7 +1,6 @@
 package mysqlmodel
 
 import (
-	"slices"
 	"strconv"
 	"time"
 
@@ -16,14 +15,18 @@ const superReadOnly = "The MySQL server is running with the --super-read-only op
 
 // source is the state of the semi-synchronous source plugin, with the wait point AFTER_SYNC.
 type source struct {
-	// waiting counts the transactions at the end of the binary log that are not committed yet.
-	waiting int
+	origin *origin // of its last commit
+	// waiting has the transactions in the binary log that are not committed yet.
+	waiting history
 	// fellBack means that a wait timed out. Commits are asynchronous until a replica has caught up.
 	fellBack bool
 }
 
 // executed returns the transactions that are committed, and so visible.
-func (s *server) executed() history { return s.binlog[:len(s.binlog)-s.waiting] }
+func (s *server) executed() history { return s.binlog.minus(s.waiting) }
+
+// stuck reports whether a commit waits for an acknowledgement.
+func (s *server) stuck() bool { return len(s.waiting) > 0 }
 
 // acknowledgers counts the semi-synchronous replicas that are connected. They have the whole log.
 func (s *server) acknowledgers() (n int) {
@@ -53,14 +56,15 @@ func (s *server) insert(row int, root bool) error {
 	} else if s.on("read_only") && !root {
 		return simulate.SQLError(1290, "HY000", "The MySQL server is running with the --read-only option so it cannot execute this statement")
 	}
-	t := &transaction{uuid: s.uuid, number: s.binlog.last(s.uuid) + 1, serverID: s.variables["server_id"], row: row}
-	s.binlog, s.waiting = append(s.binlog, t), s.waiting+1
-	if s.changed("wrote " + table); s.waiting == 0 {
+	t := s.newTransaction(row)
+	s.binlog, s.waiting = s.binlog.plus(t), s.waiting.plus(t)
+	s.changed("wrote " + table)
+	if !s.stuck() {
 		return nil
 	}
 	if timeout, finite := s.timeout(); finite {
 		s.container.After(timeout, func() {
-			if !slices.Contains(s.executed(), t) {
+			if len(t.minus(s.waiting)) == 0 {
 				s.fellBack = true
 				s.changed("fell back to asynchronous replication")
 			}
@@ -69,16 +73,21 @@ func (s *server) insert(row int, root bool) error {
 	return engines.ErrNoAnswer
 }
 
+func (s *server) newTransaction(row int) history {
+	if s.origin == nil || s.origin.serverID != s.variables["server_id"] {
+		s.origin = &origin{uuid: s.uuid, serverID: s.variables["server_id"], rows: map[int]int{}}
+	}
+	number := s.binlog.last(s.uuid) + 1
+	s.origin.rows[number] = row
+	return history{{s.origin, number, number}}
+}
+
 // release commits what waits, if it can. Switching the plugin off releases it too.
 func (s *server) release() {
 	if s.acknowledgers() > 0 {
 		s.fellBack = false
 	}
-	if s.waiting > 0 && s.commits() {
-		for _, t := range s.binlog[len(s.binlog)-s.waiting:] {
-			t.acknowledged = true
-			s.acknowledged = append(s.acknowledged, t)
-		}
-		s.waiting = 0
+	if s.stuck() && s.commits() {
+		s.acknowledged, s.waiting = s.acknowledged.plus(s.waiting), nil
 	}
 }

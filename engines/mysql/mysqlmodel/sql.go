@@ -2,7 +2,6 @@ package mysqlmodel
 
 import (
 	"cmp"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -21,12 +20,12 @@ var grammar = simulate.NewGrammar(
 		return engines.Rows{Columns: []string{"STATE", "ERROR_MESSAGE"}, Values: s.cloneStatus}, nil
 	}),
 	simulate.Query(`SELECT COUNT\(\*\) FROM demo\.replicated`, func(s *server, _ []string) (engines.Rows, error) {
-		return oneValue("count(*)", strconv.Itoa(len(s.executed()))), nil
+		return oneValue("count(*)", strconv.Itoa(s.executed().size())), nil
 	}),
 	simulate.Query(`SELECT id FROM demo\.replicated ORDER BY id`, func(s *server, _ []string) (engines.Rows, error) {
 		rows := engines.Rows{Columns: []string{"id"}}
-		for _, t := range slices.SortedFunc(slices.Values(s.executed()), func(a, b *transaction) int { return a.row - b.row }) {
-			rows.Values = append(rows.Values, []string{strconv.Itoa(t.row)})
+		for _, id := range s.executed().rows() {
+			rows.Values = append(rows.Values, []string{strconv.Itoa(id)})
 		}
 		return rows, nil
 	}),
@@ -97,7 +96,7 @@ func (s *server) setVariable(args []string) error {
 		s.persisted[name] = value
 		return nil
 	}
-	if strings.HasSuffix(name, "read_only") && s.waiting > 0 && !s.on(name) && (value == "1" || strings.EqualFold(value, "ON")) {
+	if strings.HasSuffix(name, "read_only") && s.stuck() && !s.on(name) && (value == "1" || strings.EqualFold(value, "ON")) {
 		return engines.ErrNoAnswer // it needs the commit lock
 	}
 	before, persisted := s.variables[name], s.persisted[name]
@@ -206,7 +205,7 @@ func (s *server) showStatus(args []string) (engines.Rows, error) {
 		{"Rpl_semi_sync_replica_status", onOff[s.receiving && s.acknowledges]},
 		{"Rpl_semi_sync_source_clients", strconv.Itoa(s.acknowledgers())},
 		{"Rpl_semi_sync_source_status", onOff[s.semiSynchronous()]},
-		{"Rpl_semi_sync_source_wait_sessions", strconv.Itoa(min(s.waiting, 1))}, // the others queue behind the first
+		{"Rpl_semi_sync_source_wait_sessions", strconv.Itoa(min(s.waiting.size(), 1))}, // the others queue behind the first
 	} {
 		if name := strings.ToLower(row[0]); name == prefix || wild && strings.HasPrefix(name, prefix) {
 			rows.Values = append(rows.Values, row)
@@ -217,8 +216,8 @@ func (s *server) showStatus(args []string) (engines.Rows, error) {
 
 // waitFor answers at once, since replication takes no time unless it lags.
 func (s *server) waitFor(args []string) (engines.Rows, error) {
-	done, err := s.executed().covers(simulate.Unquote(args[0]))
-	if done {
+	wanted, err := parseGTIDs(simulate.Unquote(args[0]))
+	if err == nil && len(wanted.minusGTIDs(s.executed())) == 0 {
 		return oneValue("WAIT_FOR_EXECUTED_GTID_SET", "0"), nil
 	}
 	return oneValue("WAIT_FOR_EXECUTED_GTID_SET", "1"), err

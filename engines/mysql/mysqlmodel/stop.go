@@ -39,7 +39,7 @@ func (s *server) Terminate() {
 
 // drain runs the supervisor's statements, which need the server to be up and no commit to wait.
 func (s *server) drain() {
-	if s.draining && s.waiting == 0 {
+	if s.draining && !s.stuck() {
 		s.draining = false
 		s.set("super_read_only", "ON")
 		s.Changed(s.pod, "has super_read_only = ON")
@@ -53,7 +53,7 @@ func (s *server) shutDownSoon() {
 
 // shutDown switches semi-synchronous replication off, as the plugin does, and so acknowledges the commits that wait.
 func (s *server) shutDown() {
-	if s.waiting > 0 {
+	if s.stuck() {
 		s.fellBack = true
 		s.release()
 	}
