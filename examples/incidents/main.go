@@ -31,7 +31,7 @@ const runs = 2000
 func main() { cli.Main("incidents", usage, incidents) }
 
 func incidents(flags *flag.FlagSet) func(io.Writer) (int, error) {
-	all := flags.Bool("all", false, "also try one flaw for each class of public report")
+	all := flags.Bool("all", false, "also try one flaw for each class of public report, and three in a failover")
 	first := flags.Uint64("seed", 1, "decides the plans")
 	seeds := flags.Uint64("seeds", 1, "search from this many seeds in a row, and print only the table")
 
@@ -103,7 +103,11 @@ func search(flaw flaws.Flaw, seed uint64) (a attempt, err error) {
 }
 
 func (a attempt) tell(out io.Writer, flaw flaws.Flaw) error {
-	fmt.Fprintf(out, "== %s, after %s\n%s\n\n", flaw.Name, flaw.Report, flaw.Story)
+	heading := flaw.Name
+	if flaw.Report != "" {
+		heading += ", after " + flaw.Report
+	}
+	fmt.Fprintf(out, "== %s\n%s\n\n", heading, flaw.Story)
 	if a.Finding == nil {
 		fmt.Fprintf(out, "NOT FOUND in %d runs.\n\n", a.Runs)
 		return nil

@@ -18,6 +18,9 @@ type engineFlaw struct {
 	observed  func(site, engines.View, error) (engines.View, error)
 	leaver    func(site, string) string
 	checkStop func(error) error
+	// repairSQL changes the connections of a repair, and no others.
+	repairSQL sqlFlaw
+	admin     func(engines.Admin) engines.Admin
 }
 
 // A site also tells what the engine makes of the cluster.
@@ -70,12 +73,17 @@ func (e flawedEngine) Container(c *model.Cluster, launch engines.Launch) corev1.
 }
 
 func (e flawedEngine) Admin(access engines.Access) engines.Admin {
-	return flawedAdmin{e.Definition.Admin(access), e}
+	admin := e.Definition.Admin(access)
+	if e.admin != nil {
+		admin = e.admin(admin)
+	}
+	return flawedAdmin{admin, e, access}
 }
 
 type flawedAdmin struct {
 	engines.Admin
-	flaw flawedEngine
+	flaw   flawedEngine
+	access engines.Access
 }
 
 func (a flawedAdmin) Observe(ctx context.Context, s *engines.Site) (engines.View, error) {
@@ -84,6 +92,15 @@ func (a flawedAdmin) Observe(ctx context.Context, s *engines.Site) (engines.View
 		return a.flaw.observed(site{s, a.flaw.Definition}, view, err)
 	}
 	return view, err
+}
+
+func (a flawedAdmin) Repair(ctx context.Context, s *engines.Site) error {
+	if a.flaw.repairSQL == nil {
+		return a.Admin.Repair(ctx, s)
+	}
+	access := a.access
+	access.Connector = a.flaw.repairSQL.through(access.Connector)
+	return a.flaw.Definition.Admin(access).Repair(ctx, s)
 }
 
 func (a flawedAdmin) Leave(ctx context.Context, s *engines.Site, instance string) error {

@@ -1,5 +1,5 @@
 // Package flaws holds operators that are the reconcile core with one thing
-// wrong, each the thing that was wrong in a public bug report.
+// wrong, most of them the thing that was wrong in a public bug report.
 package flaws
 
 import (
@@ -25,7 +25,7 @@ import (
 // A Flaw is a way to spoil the core. The zero Flaw leaves it sound.
 type Flaw struct {
 	Name   string
-	Report string
+	Report string // empty if it follows none
 	Story  string
 	// Manifest names the Cluster to try it on, in package manifests.
 	Manifest string
@@ -37,8 +37,8 @@ type Flaw struct {
 
 type spoiler func(*reconcile.Core)
 
-// All lists the flaws: the incidents', and then one for each class of report.
-var All = slices.Concat(Incidents, classes)
+// All lists the flaws: the incidents', one for each class of report, and those of a failover.
+var All = slices.Concat(Incidents, classes, failovers)
 
 // Names returns the flaws' names, for a usage message.
 func Names() string {
