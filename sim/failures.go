@@ -1,5 +1,7 @@
 package sim
 
+import "github.com/driftsim/driftsim/sim/internal/uid"
+
 // A Failure is the last error of a reconcile that is being retried.
 type Failure struct {
 	// Actor is that of [Entry].
@@ -10,7 +12,7 @@ type Failure struct {
 func (w *World) Failures() (failures []Failure) {
 	w.loop.Do(user, func() {
 		for _, f := range w.operator.current().Failures() {
-			failures = append(failures, Failure{f.Actor, f.Err.Error()})
+			failures = append(failures, Failure{uid.Canonical(f.Actor), presentable(f.Err).Error()})
 		}
 	})
 	return failures

@@ -168,7 +168,7 @@ func TestMisbehaviourIsNamed(t *testing.T) {
 			return ctrl.Result{}, count(ctx, mgr, c)
 		}),
 		sim.ErrRestless: operator(func(ctx context.Context, mgr ctrl.Manager, c *model.Cluster) (ctrl.Result, error) {
-			return ctrl.Result{RequeueAfter: 5 * time.Minute}, count(ctx, mgr, c)
+			return ctrl.Result{RequeueAfter: 5 * time.Minute}, mgr.GetClient().Create(ctx, newConfigMap(strconv.FormatInt(time.Now().Unix(), 10)))
 		}, predicate.GenerationChangedPredicate{}),
 		sim.ErrLeak: operator(func(context.Context, ctrl.Manager, *model.Cluster) (ctrl.Result, error) {
 			go func() { select {} }()

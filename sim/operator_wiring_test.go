@@ -14,6 +14,7 @@ import (
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
@@ -178,4 +179,30 @@ func TestHardMisbehaviourIsNamed(t *testing.T) {
 			bench{TB: t}.contains(err.Error(), c.says)
 		})
 	}
+}
+
+type wrappedController struct{ controller.Controller }
+
+// A startingReconciler is a runnable too, and keeps its controller.
+type startingReconciler struct {
+	reconcile.Func
+	controller controller.Controller
+}
+
+func (*startingReconciler) Start(context.Context) error { return nil }
+
+func TestAWrappedControllerIsRefusedByName(t *testing.T) {
+	idle := reconcile.Func(func(context.Context, ctrl.Request) (ctrl.Result, error) { return ctrl.Result{}, nil })
+	err := run(ctx, sim.Config{Operator: func(mgr ctrl.Manager) error {
+		c, err := controller.NewUnmanaged("hidden", controller.Options{Reconciler: idle, SkipNameValidation: new(true)})
+		return errors.Join(err, mgr.Add(wrappedController{c}))
+	}})
+	bench{TB: t}.contains(fmt.Sprint(err), "a controller wrapped in a sim_test.wrappedController")
+
+	err = run(ctx, sim.Config{Operator: func(mgr ctrl.Manager) (err error) {
+		r := &startingReconciler{Func: idle}
+		r.controller, err = ctrl.NewControllerManagedBy(mgr).For(&model.Cluster{}).Build(r)
+		return errors.Join(err, mgr.Add(r))
+	}})
+	equal(t, "a reconciler that is a runnable", err, nil)
 }

@@ -18,6 +18,7 @@ import (
 	"github.com/driftsim/driftsim/sim/internal/bubble"
 	"github.com/driftsim/driftsim/sim/internal/clients"
 	"github.com/driftsim/driftsim/sim/internal/gap"
+	"github.com/driftsim/driftsim/sim/internal/heartbeat"
 	"github.com/driftsim/driftsim/sim/internal/host"
 	"github.com/driftsim/driftsim/sim/internal/kube"
 	"github.com/driftsim/driftsim/sim/internal/kubelet"
@@ -68,26 +69,6 @@ type Config struct {
 	APIOnly bool
 }
 
-// Errors that [Run] and [World.Settle] may wrap.
-var (
-	// ErrSpin means that the operator's calls kept causing each other, so that no time could pass.
-	ErrSpin = loop.ErrSpin
-	// ErrLeak means that goroutines outlived the operator's context or the callback.
-	ErrLeak = bubble.ErrLeak
-	// ErrStuck means that a goroutine waited for something that the world cannot
-	// see, such as a mutex, for some seconds of real time.
-	ErrStuck = bubble.ErrStuck
-	// ErrPanic means that the operator panicked. After a panic in a reconcile or a
-	// webhook the world goes on, as a manager would.
-	ErrPanic = host.ErrPanic
-	// ErrExited means that the process of a [Command] ended of its own accord. The error has the end of its output.
-	ErrExited = errors.New("the operator exited")
-	// ErrFailing means that nothing changes any more, and a reconcile still returns an error.
-	ErrFailing = errors.New("the operator keeps failing")
-	// ErrRestless means that the world did not come to rest.
-	ErrRestless = errors.New("the world does not come to rest")
-)
-
 // Run makes a world, starts its operator, calls drive, and then ends the world.
 // It returns drive's error, or what went wrong with the world; in that case drive
 // ends at its next wait. Panics and t.Fatal in drive behave as in any test.
@@ -114,18 +95,19 @@ func RunContext(ctx context.Context, config Config, drive func(*World) error) er
 		}
 		w := newWorld(b, config)
 		defer w.end()
-		report(w.loop.Run(func() {
+		failed := w.loop.Run(func() {
 			if err := w.start(config); err != nil {
-				report(err)
+				report(presentable(err))
 				return
 			}
 			report(drive(w))
-		}))
-		report(w.operator.panicked())
+		})
+		report(presentable(failed))
+		report(presentable(w.operator.panicked()))
 	})
 	cancelled := ctx.Err() != nil && errors.Is(broken, context.Cause(ctx))
 	if cancelled || len(failures) == 0 {
-		return broken
+		return presentable(broken)
 	}
 	return <-failures // the first is the cause: a failed world also leaks, for one
 }
@@ -134,6 +116,7 @@ func newWorld(b *bubble.Bubble, config Config) *World {
 	l := loop.New(b, config.Seed)
 	s := store.New(store.NewKinds(cmp.Or(config.Scheme, clientgoscheme.Scheme), config.CRDs), l.Actor("apiserver").Rand)
 	w := &World{bubble: b, loop: l, store: s, cluster: kube.New(l, s), refusals: map[string]int{}}
+	w.heartbeats = heartbeat.New(l)
 	w.gaps, w.operatorMade = new(gap.Log), map[types.UID]bool{}
 	w.ctx, w.cancel = context.WithCancel(context.Background())
 	w.api = clients.API{Store: s, Gate: w.demanding(w.gateOf(user))}

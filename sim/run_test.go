@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strconv"
+	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -54,5 +56,36 @@ func TestEndingTheContextEndsTheRun(t *testing.T) {
 			equal(t, fmt.Sprint(err, " is stuck"), errors.Is(err, sim.ErrStuck), c.stuck)
 			equal(t, "a later run has the cause", errors.Is(run(outer, sim.Config{}), cause), true)
 		})
+	}
+}
+
+func TestErrorsFitOnAScreen(t *testing.T) {
+	var names []string
+	for i := range 100 {
+		names = append(names, "c"+strconv.Itoa(i))
+	}
+	var deep func(int)
+	deep = func(n int) {
+		if n == 0 {
+			panic("boom")
+		}
+		deep(n - 1)
+	}
+	for _, c := range []struct {
+		want error
+		fail func() error
+	}{
+		{sim.ErrFailing, func() error { return errors.New("no") }},
+		{sim.ErrFailing, func() error { return errors.New(strings.Repeat("no", 5000)) }},
+		{sim.ErrPanic, func() error { deep(50); return nil }},
+	} {
+		config := operator(func(context.Context, ctrl.Manager, *model.Cluster) (ctrl.Result, error) {
+			if time.Now().Second() > 0 && errors.Is(c.want, sim.ErrPanic) {
+				return ctrl.Result{}, nil
+			}
+			return ctrl.Result{}, c.fail()
+		})
+		err := run(ctx, config, names...)
+		equal(t, fmt.Sprint(err), errors.Is(err, c.want) && len(err.Error()) <= 4096 && strings.Count(err.Error(), "\n") < 40, true)
 	}
 }

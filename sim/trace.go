@@ -30,6 +30,9 @@ type Entry struct {
 	Kind schema.GroupKind
 	// Old and New are the object before and after a write. They must not be changed.
 	Old, New client.Object
+	// Heartbeat marks an update by the operator that does not disturb rest: one of nothing but
+	// times, or of fields that it has rewritten 20 times running, a second or more apart.
+	Heartbeat bool
 	// Stack is where a reconcile panicked.
 	Stack string
 	// Callers are the operator's own frames in the write, statement or command that
@@ -81,10 +84,16 @@ func (w *World) record(c store.Change) {
 	case c.New == nil:
 		e.Verb = VerbRemove
 	}
-	w.noteGaps(c, Entry(e).ByOperator())
-	if _, isEvent := c.Object().(*corev1.Event); isEvent || c.Kind.Kind == "Lease" {
+	byOperator := Entry(e).ByOperator()
+	w.noteGaps(c, byOperator)
+	_, isEvent := c.Object().(*corev1.Event)
+	switch {
+	case isEvent || c.Kind.Kind == "Lease":
 		w.loop.Record(e)
-	} else {
+	case byOperator && e.Verb == VerbUpdate && w.heartbeats.Is(c):
+		e.Heartbeat = true
+		w.loop.Record(e)
+	default:
 		w.loop.RecordChange(e)
 	}
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/driftsim/driftsim/sim/internal/bubble"
 	"github.com/driftsim/driftsim/sim/internal/clients"
 	"github.com/driftsim/driftsim/sim/internal/gap"
+	"github.com/driftsim/driftsim/sim/internal/heartbeat"
 	"github.com/driftsim/driftsim/sim/internal/kube"
 	"github.com/driftsim/driftsim/sim/internal/kubelet"
 	"github.com/driftsim/driftsim/sim/internal/loop"
@@ -33,6 +34,7 @@ type World struct {
 	kubelet      *kubelet.Kubelet
 	operator     *supervisor
 	server       *Server
+	heartbeats   *heartbeat.Detector
 	gaps         *gap.Log
 	operatorMade map[types.UID]bool // the objects that it created, and their descendants
 	healers      []func()           // of the faults that last
@@ -114,7 +116,7 @@ func (w *World) Await(limit time.Duration, done func() bool) bool {
 
 // Settle lets time pass until the world is at rest: nothing is under way, and
 // no object or database has changed for a minute, or for the operator's longest
-// pending requeue if that is longer. Polls and events are not changes.
+// pending requeue if that is longer. Polls, events and heartbeats are not changes.
 // After two virtual hours of changes it returns [ErrRestless], and at rest
 // with a reconcile that is still being retried, [ErrFailing].
 func (w *World) Settle() error {
@@ -122,7 +124,7 @@ func (w *World) Settle() error {
 	for round := 0; round < maxStirs && err == nil && w.stirs(); round++ {
 		err = w.settle()
 	}
-	return err
+	return presentable(err)
 }
 
 func (w *World) settle() error {

@@ -16,6 +16,8 @@ import (
 	"time"
 
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
+
+	"github.com/driftsim/driftsim/sim/internal/brief"
 )
 
 // The ways in which code can break a bubble.
@@ -104,7 +106,7 @@ type Panic struct {
 	Stack string
 }
 
-func (p *Panic) Error() string { return fmt.Sprintf("%v\n\n%s", p.Value, p.Stack) }
+func (p *Panic) Error() string { return brief.Text(fmt.Sprintf("%v\n\n%s", p.Value, p.Stack)) }
 
 // Wait returns once every other goroutine in the bubble is parked.
 func (b *Bubble) Wait() {

@@ -49,8 +49,8 @@ var commonRequests = []RequestType{Requests[reconcile.Request], Requests[types.N
 // type is internal to controller-runtime, but these fields of it are exported.
 func (o *Operator) adopt(r manager.Runnable) error {
 	controller := reflect.Indirect(reflect.ValueOf(r))
-	if controller.Kind() != reflect.Struct || !controller.FieldByName("NewQueue").IsValid() || !controller.FieldByName("Do").IsValid() {
-		return nil
+	if !isController(controller) {
+		return refuseWrapped(r)
 	}
 	for _, adopt := range slices.Concat(commonRequests, o.RequestTypes) {
 		if adopt(o, controller) {

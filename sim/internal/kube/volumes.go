@@ -14,6 +14,7 @@ import (
 	"github.com/driftsim/driftsim/engines"
 	"github.com/driftsim/driftsim/sim/internal/loop"
 	"github.com/driftsim/driftsim/sim/internal/store"
+	"github.com/driftsim/driftsim/sim/internal/uid"
 )
 
 const (
@@ -119,7 +120,7 @@ func (v *Volumes) provision(claim *corev1.PersistentVolumeClaim) {
 	} else if node == nil {
 		return
 	}
-	name := "pvc-" + string(claim.UID)
+	name := "pvc-" + uid.Canonical(string(claim.UID))
 	pv := &corev1.PersistentVolume{
 		ObjectMeta: metav1.ObjectMeta{Name: name, Finalizers: []string{volumeProtection}},
 		Spec: corev1.PersistentVolumeSpec{

@@ -10,6 +10,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/driftsim/driftsim/sim/internal/store"
+	"github.com/driftsim/driftsim/sim/internal/uid"
 )
 
 // The kubelet restarts a container at once the first time, then waits 10 s,
@@ -148,7 +149,7 @@ func (c *container) exited(r *run, code int, message string) {
 	// kubectl shows Error for a moment, and then the back-off.
 	w.actor.After(time.Second, func() {
 		if c.status.State.Terminated != nil && !w.ended && w.pod.DeletionTimestamp == nil {
-			id := fmt.Sprintf("%s_%s(%s)", w.pod.Name, w.pod.Namespace, w.pod.UID)
+			id := fmt.Sprintf("%s_%s(%s)", w.pod.Name, w.pod.Namespace, uid.Canonical(string(w.pod.UID)))
 			c.wait("CrashLoopBackOff", fmt.Sprintf("back-off %v restarting failed container=%s pod=%s", wait, c.spec.Name, id))
 			w.event(corev1.EventTypeWarning, "BackOff", "Back-off restarting failed container "+c.spec.Name+" in pod "+id)
 			w.wake(0)

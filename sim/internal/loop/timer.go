@@ -5,6 +5,8 @@ import (
 	"hash/fnv"
 	"math/rand/v2"
 	"time"
+
+	"github.com/driftsim/driftsim/sim/internal/uid"
 )
 
 // An Actor is a source of events with a random stream of its own, so that a
@@ -17,6 +19,7 @@ type Actor struct {
 
 // Actor returns the actor of that name.
 func (l *Loop) Actor(name string) *Actor {
+	name = uid.Canonical(name)
 	a := l.actors[name]
 	if a == nil {
 		h := fnv.New64a()

@@ -9,19 +9,22 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/driftsim/driftsim/sim/internal/uid"
 )
 
 // An Entry is one thing that happened. Package sim documents it as Entry.
 type Entry struct {
-	At       time.Duration
-	Actor    string
-	Verb     string
-	Subject  string
-	Detail   string
-	Kind     schema.GroupKind
-	Old, New client.Object
-	Stack    string
-	Callers  []runtime.Frame
+	At        time.Duration
+	Actor     string
+	Verb      string
+	Subject   string
+	Detail    string
+	Kind      schema.GroupKind
+	Old, New  client.Object
+	Heartbeat bool
+	Stack     string
+	Callers   []runtime.Frame
 }
 
 // VerbFault is the verb of a fault that begins, strikes or heals.
@@ -86,6 +89,7 @@ func (l *Loop) record(e Entry) Entry {
 	if e.Actor == "" {
 		e.Actor = l.Acting()
 	}
+	e.Actor, e.Subject, e.Detail = uid.Canonical(e.Actor), uid.Canonical(e.Subject), uid.Canonical(e.Detail)
 	if l.digest == nil {
 		l.digest = fnv.New64a()
 	}

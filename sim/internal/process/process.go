@@ -7,8 +7,11 @@ import (
 	"fmt"
 	"io"
 	"os/exec"
+	"regexp"
 	"strings"
 	"time"
+
+	"github.com/driftsim/driftsim/sim/internal/brief"
 )
 
 // A Process is a command and whatever it starts.
@@ -64,25 +67,31 @@ func (p *Process) Wait() string {
 	return strings.TrimSpace(fmt.Sprintf("%v\n\n%s", p.cmd.ProcessState, p.output.lines()))
 }
 
-// kept is enough for the stack of a panic and the log before it.
+// kept is enough for the stack of a panic.
 const kept = 8 << 10
 
+var crash = regexp.MustCompile(`(?m)^(panic|fatal error): `)
+
 // A tail keeps the end of what is written to it.
-type tail struct {
-	text []byte
-	cut  bool
-}
+type tail struct{ text []byte }
 
 func (t *tail) Write(p []byte) (int, error) {
-	if t.text = append(t.text, p...); len(t.text) > kept {
-		t.text, t.cut = t.text[len(t.text)-kept:], true
-	}
+	t.text = append(t.text, p...)
+	t.text = t.text[max(len(t.text)-kept, 0):]
 	return len(p), nil
 }
 
+// lines returns less than a screen: the start of a crash if there is one, or else the last lines.
 func (t *tail) lines() string {
-	if _, whole, _ := strings.Cut(string(t.text), "\n"); t.cut && whole != "" {
-		return whole
+	const most, mostBytes = 30, 3000
+	text := strings.TrimSpace(string(t.text))
+	if at := crash.FindStringIndex(text); at != nil {
+		return brief.Lines(text[at[0]:], most)
 	}
-	return string(t.text)
+	lines := strings.Split(text, "\n")
+	text = strings.Join(lines[max(len(lines)-most, 0):], "\n")
+	if len(text) > mostBytes {
+		return "…" + strings.ToValidUTF8(text[len(text)-mostBytes:], "")
+	}
+	return text
 }

@@ -16,6 +16,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/driftsim/driftsim/sim/internal/uid"
 )
 
 // A Store holds the objects of one world.
@@ -23,7 +25,7 @@ type Store struct {
 	*Kinds
 	random      *rand.Rand
 	version     uint64
-	uids        uint64
+	uids        *uid.Source
 	serviceIPs  uint32
 	subscribers []func(Change)
 	notices     uint64
@@ -66,7 +68,7 @@ type Options struct {
 
 // New returns an empty store that draws generated names from random.
 func New(kinds *Kinds, random *rand.Rand) *Store {
-	return &Store{Kinds: kinds, random: random, remainders: map[string]remainder{}, untracked: map[types.UID][]write{}, fresh: map[types.UID]bool{}}
+	return &Store{Kinds: kinds, random: random, uids: uid.NewSource(), remainders: map[string]remainder{}, untracked: map[types.UID][]write{}, fresh: map[types.UID]bool{}}
 }
 
 // Subscribe calls f during each later write. f must not write.
@@ -103,8 +105,7 @@ func (s *Store) Create(k *Kind, obj client.Object, opts Options) (client.Object,
 	if obj.GetName() == "" && obj.GetGenerateName() != "" {
 		obj.SetName(s.generateName(obj.GetGenerateName()))
 	}
-	s.uids++
-	obj.SetUID(types.UID(fmt.Sprintf("00000000-0000-4000-8000-%012x", s.uids)))
+	obj.SetUID(s.uids.Next())
 	obj.SetCreationTimestamp(Now())
 	obj.SetDeletionTimestamp(nil)
 	obj.SetDeletionGracePeriodSeconds(nil)
