@@ -70,9 +70,9 @@ func (d *deployment) semiSynchronous(disk *engines.Disk) bool {
 }
 
 // errant reports whether a replica has a transaction that no primary has, and so cannot follow one.
-// A primary that was deposed unawares lacks all that came after.
+// A server that lacks an acknowledged write, as one deposed unawares does, is not that primary.
 //
-// With no primary, that is a transaction that was never acknowledged and that no other
+// With no primary, it is a transaction that was never acknowledged and that no other
 // member has. It is the crash that set the server apart, not the promotion that follows.
 func (s *server) errant() bool {
 	if !s.on("read_only") {
@@ -80,7 +80,7 @@ func (s *server) errant() bool {
 	}
 	own, led := s.binlog, false
 	for _, other := range s.servers {
-		if !other.on("read_only") {
+		if !other.on("read_only") && len(s.acknowledged.minus(other.binlog)) == 0 {
 			own, led = own.minus(other.binlog), true
 		}
 	}
