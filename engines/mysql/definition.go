@@ -1,13 +1,15 @@
 // Package mysql runs and manages MySQL with semi-synchronous replication, in the
 // dialect of 8.4. Package mysqlmodel, below this one, simulates it.
 //
-// MySQL elects nobody, so the admin driver does. It keeps its state in two
+// MySQL elects nobody, so the admin driver does. It keeps its state in three
 // variables that each server persists:
 //
 //   - rpl_semi_sync_replica_enabled marks a full member. A server gets the mark
 //     once it has every acknowledged write, and loses it with its disk.
 //   - rpl_semi_sync_source_enabled is on in a primary before any other server is
 //     marked, and it then waits for an acknowledgement without limit.
+//   - report_user has the time of a server's last promotion. It decides only
+//     between two former primaries when no replica is left that could tell.
 //
 // So each acknowledged write is on two full members, unless the primary is
 // alone. With all but one of them in view and fenced, a failover loses none.
@@ -43,7 +45,7 @@ var componentDefinition = regexp.MustCompile(`^mysql(-[a-z]+)?-(\d+(?:\.\d+)*)`)
 // The driver counts on every server logging every write, and keeping it through a crash.
 var reserved = regexp.MustCompile(`(?i)^(loose.)?(rpl.semi.sync.*|(super.)?read.only|server.id|port|datadir|gtid.mode|enforce.gtid.consistency|` +
 	`skip.(replica|slave).start|sync.relay.log|relay.log.recovery|plugin.load.*|(skip|disable).log.bin|persisted.globals.load|` +
-	`binlog.(do|ignore).db|replicate.*|log.(replica|slave).updates|skip.networking|sync.binlog|innodb.flush.log.at.trx.commit)$`)
+	`binlog.(do|ignore).db|replicate.*|log.(replica|slave).updates|skip.networking|report.user|sync.binlog|innodb.flush.log.at.trx.commit)$`)
 
 // Components implements [engines.Definition].
 func (Definition) Components(c *model.Cluster) ([]engines.Component, error) {

@@ -53,6 +53,9 @@ func (g *group) elect(preferred *server) (*server, error) {
 	if len(candidates) == 0 {
 		return nil, errors.New("the members have diverged")
 	}
+	if len(silent) == 0 {
+		candidates = slices.DeleteFunc(slices.Clone(candidates), func(s *server) bool { return superseded(s, candidates) })
+	}
 	// With every member in view, what only one has was never acknowledged, and is no reason to depose a primary.
 	if i := slices.IndexFunc(candidates, func(s *server) bool { return s.writable }); i >= 0 && len(silent)+len(empty) == 0 {
 		return candidates[i], nil
@@ -64,6 +67,14 @@ func (g *group) elect(preferred *server) (*server, error) {
 // primary when the server was pointed at it, and so has whatever the server acknowledged on an earlier disk.
 func (g *group) joins(s *server) bool {
 	return g.any(func(source *server) bool { return source.marked && source.host == s.source })
+}
+
+// superseded reports whether a former primary has diverged from one that was promoted after it.
+// Only the later one's own writes can have been acknowledged, by a replica that has lost its disk since.
+func superseded(s *server, others []*server) bool {
+	return slices.ContainsFunc(others, func(other *server) bool {
+		return other.promoted > s.promoted && !s.received.covers(other.received) && !other.received.covers(s.received)
+	})
 }
 
 // best returns the candidate with the most, which must be all that any has if a member is silent.
@@ -128,6 +139,9 @@ func (g *group) failOver(ctx context.Context, preferred *server) error {
 	statements := []string{bootReadOnly, persist(markVariable, true)}
 	if winner.source != "" {
 		statements = []string{persist(waitsVariable, g.hasCompany(winner)), "STOP REPLICA", "RESET REPLICA ALL"}
+	}
+	if winner.marked {
+		statements = append(statements, notePromotion())
 	}
 	if err := winner.run(ctx, append(statements, "SET GLOBAL read_only = OFF")...); err != nil {
 		return err

@@ -28,6 +28,8 @@ type state struct {
 	writable bool
 	waits    bool // for an acknowledgement, when it is the primary
 	marked   bool // as a full member
+	// promoted is when it last took over as the primary, in a form that sorts, or empty.
+	promoted string
 
 	executed, received gtids // received includes executed
 	// The same as MySQL prints them, to be sent back.
@@ -42,21 +44,24 @@ type state struct {
 const (
 	markVariable  = "rpl_semi_sync_replica_enabled"
 	waitsVariable = "rpl_semi_sync_source_enabled"
+	// The server makes no use of this one, other than to show it in SHOW REPLICAS.
+	promotedVariable = "report_user"
 
-	selectState = "SELECT @@server_uuid, @@read_only, @@gtid_executed, @@" + waitsVariable +
-		`, (SELECT VARIABLE_VALUE FROM performance_schema.persisted_variables WHERE VARIABLE_NAME = '` + markVariable + `') AS marked`
+	selectPersisted = "(SELECT VARIABLE_VALUE FROM performance_schema.persisted_variables WHERE VARIABLE_NAME = "
+	selectState     = "SELECT @@server_uuid, @@read_only, @@gtid_executed, @@" + waitsVariable +
+		", " + selectPersisted + "'" + markVariable + "') AS marked, " + selectPersisted + "'" + promotedVariable + "') AS promoted"
 
 	errFatalFromSource = "13114"
 )
 
 func (s *server) refresh(ctx context.Context) error {
-	rows, err := s.conn.Query(ctx, selectState, "@@server_uuid", "@@read_only", "@@gtid_executed", "@@"+waitsVariable, "marked")
+	rows, err := s.conn.Query(ctx, selectState, "@@server_uuid", "@@read_only", "@@gtid_executed", "@@"+waitsVariable, "marked", "promoted")
 	if err != nil {
 		return err
 	}
 	row := rows[0] // a SELECT with no table has one
 	now := state{
-		uuid: row.Text("@@server_uuid"), executedText: row.Text("@@gtid_executed"),
+		uuid: row.Text("@@server_uuid"), executedText: row.Text("@@gtid_executed"), promoted: row.Text("promoted"),
 		writable: row.Text("@@read_only") == "0", waits: row.Text("@@"+waitsVariable) == "1", marked: row.Text("marked") == "ON",
 	}
 	if rows, err = s.conn.Query(ctx, "SHOW REPLICA STATUS",
@@ -93,6 +98,10 @@ func persist(variable string, on bool) string {
 		return "SET PERSIST " + variable + " = ON"
 	}
 	return "SET PERSIST " + variable + " = OFF"
+}
+
+func notePromotion() string {
+	return "SET PERSIST_ONLY " + promotedVariable + " = " + sqlclient.String(time.Now().UTC().Format("2006-01-02T15:04:05.000Z"))
 }
 
 // alone reports whether the server is, or was before it restarted, a primary that needs no acknowledgement.

@@ -50,7 +50,7 @@ type data struct {
 
 // The defaults of the variables that matter here.
 var defaults = map[string]string{
-	"server_id": "1", "read_only": "0", "super_read_only": "0", "skip_replica_start": "0", "relay_log_recovery": "0", "clone_valid_donor_list": "",
+	"server_id": "1", "read_only": "0", "super_read_only": "0", "skip_replica_start": "0", "relay_log_recovery": "0", "clone_valid_donor_list": "", "report_user": "",
 	"rpl_semi_sync_source_enabled": "0", "rpl_semi_sync_replica_enabled": "0", "rpl_semi_sync_source_timeout": "10000",
 }
 

@@ -2,6 +2,7 @@ package mysqlmodel
 
 import (
 	"cmp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -10,9 +11,10 @@ import (
 	"github.com/driftsim/driftsim/engines/simulate"
 )
 
+const persistedColumn = `~,~\(SELECT VARIABLE_VALUE FROM performance_schema\.persisted_variables WHERE VARIABLE_NAME~=~<string>\) AS (\w+)`
+
 var grammar = simulate.NewGrammar(
-	simulate.Query(`SELECT (@@[\w.]+(?:~,~@@[\w.]+)*)`+
-		`(?:~,~\(SELECT VARIABLE_VALUE FROM performance_schema\.persisted_variables WHERE VARIABLE_NAME~=~<string>\) AS (\w+))?`, (*server).selectVariables),
+	simulate.Query(`SELECT (@@[\w.]+(?:~,~@@[\w.]+)*)`+strings.Repeat(`(?:`+persistedColumn+`)?`, 2), (*server).selectVariables),
 	simulate.Query(`SHOW REPLICA STATUS`, (*server).showReplicaStatus),
 	simulate.Query(`SHOW (?:GLOBAL )?STATUS LIKE <string>`, (*server).showStatus),
 	simulate.Query(`SELECT WAIT_FOR_EXECUTED_GTID_SET~\(~<string>~,~\d+~\)`, (*server).waitFor),
@@ -81,8 +83,11 @@ func (s *server) selectVariables(args []string) (engines.Rows, error) {
 		}
 		rows.Values[0] = append(rows.Values[0], value)
 	}
-	if args[1] != "" {
-		rows.Columns, rows.Values[0] = append(rows.Columns, args[2]), append(rows.Values[0], cmp.Or(s.persisted[simulate.Unquote(args[1])], engines.Null))
+	for column := range slices.Chunk(args[1:], 2) {
+		if name, alias := simulate.Unquote(column[0]), column[1]; alias != "" {
+			rows.Columns = append(rows.Columns, alias)
+			rows.Values[0] = append(rows.Values[0], cmp.Or(s.persisted[name], engines.Null))
+		}
 	}
 	return rows, nil
 }
