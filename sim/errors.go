@@ -14,11 +14,14 @@ import (
 var (
 	// ErrSpin means that the operator's calls kept causing each other, so that no time could pass.
 	ErrSpin = loop.ErrSpin
-	// ErrLeak means that goroutines outlived the operator's context or the callback.
+	// ErrLeak means that goroutines outlived the world: one that the callback started, or
+	// five from one go statement for each process of the operator. It joins an error for each statement.
 	ErrLeak = bubble.ErrLeak
 	// ErrStuck means that a goroutine waited for something that the world cannot
-	// see, such as a mutex, for some seconds of real time.
+	// see, such as a socket, for some seconds of real time.
 	ErrStuck = bubble.ErrStuck
+	// ErrMutex comes with ErrStuck, and within a fraction of a second, if that was a mutex. See [Config.NoParking].
+	ErrMutex = bubble.ErrMutex
 	// ErrPanic means that the operator panicked. After a panic in a reconcile or a
 	// webhook the world goes on, as a manager would.
 	ErrPanic = host.ErrPanic

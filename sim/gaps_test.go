@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/tools/clientcmd"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -131,4 +132,20 @@ func TestAskingWhetherAKindExistsIsNoGap(t *testing.T) {
 		return nil
 	})
 	equal(t, fmt.Sprint(gaps), len(gaps), 0)
+}
+
+func TestAServedOperatorHasGapsAndKubectlHasNone(t *testing.T) {
+	for isOperator, want := range map[bool]int{true: 1, false: 0} {
+		inWorld(t, sim.Config{APIOnly: true}, func(b bench) {
+			server, err := b.Serve(sim.ServeOptions{Operator: isOperator})
+			b.must(err)
+			server.While(func() {
+				config, err := clientcmd.BuildConfigFromFlags("", server.Kubeconfig())
+				equal(t, "kubeconfig", err, nil)
+				monitors := dynamic.NewForConfigOrDie(config).Resource(monitorKind.GroupVersion().WithResource("servicemonitors"))
+				t.Log(monitors.Delete(ctx, "a", metav1.DeleteOptions{}))
+			})
+			equal(b, fmt.Sprint(b.Gaps()), len(b.Gaps()), want)
+		})
+	}
 }

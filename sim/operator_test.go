@@ -171,7 +171,9 @@ func TestMisbehaviourIsNamed(t *testing.T) {
 			return ctrl.Result{RequeueAfter: 5 * time.Minute}, mgr.GetClient().Create(ctx, newConfigMap(strconv.FormatInt(time.Now().Unix(), 10)))
 		}, predicate.GenerationChangedPredicate{}),
 		sim.ErrLeak: operator(func(context.Context, ctrl.Manager, *model.Cluster) (ctrl.Result, error) {
-			go func() { select {} }()
+			for range 5 {
+				go func() { select {} }()
+			}
 			return ctrl.Result{}, nil
 		}),
 		sim.ErrPanic: operator(func(context.Context, ctrl.Manager, *model.Cluster) (ctrl.Result, error) {

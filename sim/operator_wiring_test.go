@@ -161,15 +161,12 @@ func TestHardMisbehaviourIsNamed(t *testing.T) {
 			<-ctx.Done()
 			return ctrl.Result{}, nil
 		})},
-		{"mutex", "NoParking", sim.ErrStuck, locking()},
+		{"mutex", "NoParking", sim.ErrMutex, locking()},
 		{"runnable", "boom", sim.ErrPanic, sim.Config{Operator: func(mgr ctrl.Manager) error {
 			return mgr.Add(manager.RunnableFunc(func(context.Context) error { panic("boom") }))
 		}}},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			if errors.Is(c.want, sim.ErrStuck) && testing.Short() {
-				t.Skip("waits out the watchdog in real time")
-			}
 			t.Parallel()
 			c.config.Scheme, c.config.CRDs = scheme, model.CRDs()
 			err := sim.Run(c.config, func(w *sim.World) error {

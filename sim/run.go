@@ -51,9 +51,9 @@ type Config struct {
 	// Requests lists the request types of the operator's controllers, other than
 	// reconcile.Request, types.NamespacedName and string.
 	Requests []RequestType
-	// NoParking serves each of the operator's calls at once, for an operator that
-	// holds a mutex across one. Nothing else then happens between two calls, so fewer
-	// races are found, and goroutines that wake at one instant call in any order.
+	// NoParking is for an operator that holds a mutex across a call or a sleep. Its calls are
+	// served at once, and its reconciles and event handlers run one at a time, unless one takes
+	// five minutes. So fewer races are found. Goroutines that wake at one instant call in any order.
 	NoParking bool
 	// Callers fills in [Entry.Callers], at the cost of a stack trace for each write.
 	Callers bool
@@ -94,8 +94,13 @@ func RunContext(ctx context.Context, config Config, drive func(*World) error) er
 			}
 		}
 		w := newWorld(b, config)
-		defer w.end()
+		defer b.Rescue(w.wakeAll)()
+		defer func() {
+			w.end()
+			b.Tolerate(w.tolerance(drive))
+		}()
 		failed := w.loop.Run(func() {
+			b.Drive()
 			if err := w.start(config); err != nil {
 				report(presentable(err))
 				return
@@ -132,11 +137,11 @@ func newWorld(b *bubble.Bubble, config Config) *World {
 	for i, model := range config.Engines {
 		w.kubelet.Simulations = append(w.kubelet.Simulations, model(engineWorld{w, l.Actor("database/" + strconv.Itoa(i))}))
 	}
-	w.operator = newSupervisor(host.World{Loop: l, Store: s, Cluster: w.cluster, Kubelet: w.kubelet, Gaps: w.gaps, Go: b.Go}, config)
+	w.operator = newSupervisor(host.World{Loop: l, Store: s, Cluster: w.cluster, Kubelet: w.kubelet, Gaps: w.gaps, Life: w.ctx, Go: b.Go}, config)
 	return w
 }
 
-// start fills the world and starts its operator. It runs as the driver, since set-up may park.
+// start fills the world and starts its operator. It may park.
 func (w *World) start(config Config) error {
 	if err := w.fill(config); err != nil {
 		return fmt.Errorf("sim.Config: %w", err)
@@ -144,7 +149,19 @@ func (w *World) start(config Config) error {
 	if w.client = w.admitting(w.client); config.Command != nil {
 		return w.startCommand(config)
 	}
-	return w.operator.start(w.operator.newProcess())
+	// On a goroutine of its own, so that those which it starts are not taken for the driver's.
+	result := make(chan error, 1)
+	<-w.bubble.Go(func() { result <- w.operator.start(w.operator.newProcess()) })
+	if len(result) == 0 {
+		w.bubble.Abort() // Run raises its panic again
+	}
+	return <-result
+}
+
+// wakeAll fails every call and wait, so that whoever holds a mutex across one lets go.
+func (w *World) wakeAll() {
+	w.cancel()
+	w.loop.End()
 }
 
 func (w *World) end() {

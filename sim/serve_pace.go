@@ -94,9 +94,14 @@ func (s *Server) answerUnless(done <-chan struct{}) bool {
 	return request != nil
 }
 
-// after returns a channel that is closed after d of real time.
+// after returns a channel that is closed after d of real time, or with the server.
 func (s *Server) after(d time.Duration) <-chan struct{} {
-	return s.world.bubble.Outside(func() { time.Sleep(d) })
+	return s.world.bubble.Outside(func() {
+		select {
+		case <-time.After(d):
+		case <-s.life.Done():
+		}
+	})
 }
 
 // pace holds the clock back until the operator has nothing more to say.

@@ -36,6 +36,7 @@ func newSupervisor(world host.World, config Config) *supervisor {
 	s.world.Faults = &host.Faults{Crashed: s.crash, Frozen: map[string]int{}}
 	s.world.Webhooks = admission.New(world.Loop, world.Store)
 	s.world.Namespace, s.world.NoParking = cmp.Or(config.OperatorNamespace, metav1.NamespaceDefault), config.NoParking
+	s.world.Turns = host.NewTurns(world.Loop)
 	s.world.Callers = config.Callers
 	for _, t := range config.Requests {
 		s.world.RequestTypes = append(s.world.RequestTypes, t.adopt)

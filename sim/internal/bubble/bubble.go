@@ -24,6 +24,7 @@ import (
 var (
 	ErrLeak  = errors.New("goroutines were left behind")
 	ErrStuck = errors.New("the world is stuck")
+	ErrMutex = errors.New("a goroutine waits for a mutex that is held across a call or a sleep")
 )
 
 // A Bubble is a set of goroutines with a virtual clock.
@@ -39,6 +40,9 @@ type Bubble struct {
 	interrupted  atomic.Bool
 	interruption chan struct{}
 	cleanups     cleanups
+	rescuer      atomic.Pointer[func()]
+	tolerance    atomic.Pointer[Tolerance]
+	driver       atomic.Pointer[string] // its goroutine's number
 }
 
 // The second stock handler rate-limits against a timestamp from the real
@@ -56,12 +60,14 @@ func run(ctx context.Context, root func(*Bubble), patience time.Duration) error 
 	dropErrorRateLimit()
 	b := &Bubble{door: door{make(chan func()), make(chan (<-chan struct{}))}, interruption: make(chan struct{})}
 	defer b.cleanups.run()
+	live.Store(b, nil)
+	defer live.Delete(b)
 	done := make(chan error, 1)
 	// synctest may call Goexit on the goroutine that enters, so that one is disposable.
 	go func() {
 		defer func() { done <- b.exitError(recover()) }()
 		synctest.Test(new(testing.T), func(*testing.T) {
-			b.id.Store(new(currentID()))
+			b.id.Store(new(current().bubble()))
 			<-b.Go(func() { root(b) })
 		})
 	}()
@@ -119,22 +125,8 @@ func (b *Bubble) exitError(recovered any) error {
 	case recovered == nil:
 		return nil
 	case strings.HasPrefix(fmt.Sprint(recovered), "deadlock:"):
-		return leaks(b.goroutines())
+		return b.leaks()
 	default:
 		return fmt.Errorf("enter a synctest bubble: %v", recovered)
 	}
-}
-
-// leaks joins an error for each goroutine. A *sql.DB is meant to last as long as its process, so its own do not count.
-func leaks(stacks []string) error {
-	var each []error
-	for _, stack := range stacks {
-		if !strings.Contains(stack, "\ncreated by database/sql.") {
-			each = append(each, errors.New("\n"+stack))
-		}
-	}
-	if each == nil && stacks != nil {
-		return nil
-	}
-	return fmt.Errorf("%w; end them when their context ends:\n%w", ErrLeak, errors.Join(each...))
 }

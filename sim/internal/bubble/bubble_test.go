@@ -132,3 +132,40 @@ func TestWaitingForTheOutsideIsExcused(t *testing.T) {
 		t.Fatalf("got %v, with the clocks at %v inside and %v outside", err, inside, outside)
 	}
 }
+
+func TestQueuingForALockWithOtherWorldsIsNotStuck(t *testing.T) {
+	var mu sync.Mutex
+	var worlds sync.WaitGroup
+	ticks := make(chan struct{})
+	go func() {
+		for range 6 {
+			time.Sleep(100 * time.Millisecond)
+			ticks <- struct{}{}
+		}
+	}()
+	compute := func() {
+		defer mu.Unlock()
+		for {
+			select {
+			case <-ticks:
+				return
+			default:
+			}
+		}
+	}
+	for range 6 {
+		worlds.Go(func() {
+			err := Run(t.Context(), func(b *Bubble) {
+				b.Go(func() {
+					mu.Lock()
+					go compute()
+				})
+				b.Wait()
+			})
+			if err != nil {
+				t.Error(err)
+			}
+		})
+	}
+	worlds.Wait()
+}

@@ -2,7 +2,6 @@ package bubble
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"time"
 )
@@ -10,15 +9,13 @@ import (
 // busyTicks is generous, since the code may only be slow.
 const busyTicks = 12
 
-var computing = regexp.MustCompile(`^goroutine \d+ \[(running|runnable)`)
-
 // watchBusy abandons, through done, a bubble in which a goroutine computes for
 // busyTicks on end without ever waiting. Nothing can stop that goroutine.
 func (b *Bubble) watchBusy(done chan<- error, tick time.Duration) (stop func()) {
 	stopped := make(chan struct{})
 	go func() {
 		var waits uint64
-		var busy []string
+		var busy []goroutine
 		for streak := 0; streak < busyTicks; {
 			select {
 			case <-stopped:
@@ -27,10 +24,12 @@ func (b *Bubble) watchBusy(done chan<- error, tick time.Duration) (stop func()) 
 			}
 			if now := b.waits.Load(); now != waits {
 				waits, streak = now, 0
-			} else if busy = slices.DeleteFunc(b.goroutines(), func(stack string) bool { return !computing.MatchString(stack) }); len(busy) == 0 {
+				continue
+			}
+			busy = slices.DeleteFunc(b.among(dump()), func(g goroutine) bool { return !g.computes() })
+			streak++
+			if len(busy) == 0 {
 				streak = 0
-			} else {
-				streak++
 			}
 		}
 		select {

@@ -21,9 +21,9 @@ func (b *Bubble) interrupt() {
 	close(b.interruption)
 }
 
-// ends reports whether the bubble empties within the grace.
-func (b *Bubble) ends(done <-chan error) bool {
-	limit := time.NewTimer(grace)
+// ends reports whether the bubble empties within d.
+func (b *Bubble) ends(done <-chan error, d time.Duration) bool {
+	limit := time.NewTimer(d)
 	defer limit.Stop()
 	for {
 		select {
@@ -40,7 +40,7 @@ func (b *Bubble) ends(done <-chan error) bool {
 // cancel ends the bubble for cause, or else abandons it.
 func (b *Bubble) cancel(done <-chan error, cause error) error {
 	b.interrupt()
-	if b.ends(done) {
+	if b.ends(done, grace) {
 		return fmt.Errorf("the world was ended: %w", cause)
 	}
 	return fmt.Errorf("the world was abandoned: %w; %w in code that computes or blocks", cause, ErrStuck)

@@ -166,8 +166,10 @@ func (c *cache) Start(ctx context.Context) error {
 		backlog := c.backlog
 		c.backlog = nil
 		c.mu.Unlock()
-		for _, f := range backlog {
-			f()
-		}
+		c.operator.inTurn(caller{actor: Actor + "/handlers"}, func() {
+			for _, f := range backlog {
+				f()
+			}
+		})
 	}
 }

@@ -78,7 +78,16 @@ func (o *Operator) enter(ctx context.Context, actor, key string, serve func(repl
 		return err
 	}
 	replied := make(chan error, 1)
-	o.Loop.Do(actor, func() { serve(func(err error) { replied <- err }) })
+	var release func()
+	o.Loop.Do(actor, func() {
+		serve(func(err error) { replied <- err })
+		if len(replied) == 0 {
+			release = o.Turns.share() // the caller may be a runnable that holds a mutex
+		}
+	})
+	if release != nil {
+		defer o.Loop.Post(actor+" "+key, release)
+	}
 	select {
 	case err := <-replied:
 		return err
@@ -122,6 +131,9 @@ func (o *Operator) demand(ctx context.Context, kind string) error {
 // no reconcile starting and no time passing, before that counts as a loop.
 const maxCallsAtOnce = 200_000
 
+// maxCallsWhenDead is the same for a goroutine that has outlived its process.
+const maxCallsWhenDead = 10_000
+
 // pace counts those calls.
 type pace struct {
 	mu      sync.Mutex
@@ -147,9 +159,13 @@ func (p *pace) add(now time.Duration) int {
 
 // count ends the world if the caller polls without sleeping, which would stop the clock.
 func (o *Operator) count(ctx context.Context) {
-	if o.calls.add(o.Loop.Now()) > maxCallsAtOnce {
+	switch n := o.calls.add(o.Loop.Now()); {
+	case n > maxCallsWhenDead && o.ctx.Err() != nil: // they all fail, so retrying is no fault
+	case n <= maxCallsAtOnce:
+		return
+	default:
 		o.Fail(fmt.Errorf("%w: %s made %d calls without the clock moving; sleep between the turns of a poll:\n\n%s",
 			loop.ErrSpin, callerOf(ctx).actor, maxCallsAtOnce, debug.Stack()))
-		select {} // an error would only send it round again
 	}
+	select {} // an error would only send it round again
 }

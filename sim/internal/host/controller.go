@@ -90,7 +90,8 @@ func (t traced[R]) Reconcile(ctx context.Context, req R) (result reconcile.Resul
 			t.operator.Loop.Post(id, func() { t.operator.ended(id, entry, err) })
 		}
 	}()
-	return t.inner.Reconcile(context.WithValue(ctx, callerKey{}, who), req)
+	t.operator.inTurn(who, func() { result, err = t.inner.Reconcile(context.WithValue(ctx, callerKey{}, who), req) })
+	return result, err
 }
 
 // ended notes the outcome of a reconcile. The operator's logs are discarded, so nothing else would tell.

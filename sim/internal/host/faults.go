@@ -1,6 +1,7 @@
 package host
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -56,7 +57,11 @@ func (o *Operator) Serve(actor string, call clients.Call, serve func() error) er
 }
 
 // Kill ends the process without waiting for it.
-func (o *Operator) Kill() { o.cancel() }
+func (o *Operator) Kill() {
+	o.diedAt = cmp.Or(o.diedAt, new(o.Loop.Now()))
+	o.calls.reset()
+	o.cancel()
+}
 
 // Thaw delivers what a frozen watch has held back. Like a reflector that lists
 // again, it tells only of each object's latest state.

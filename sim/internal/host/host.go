@@ -42,7 +42,10 @@ type World struct {
 	Cluster *kube.Cluster
 	Kubelet *kubelet.Kubelet
 	Faults  *Faults
-	Gaps    *gap.Log
+	Turns   *Turns
+	// Life is the parent of each process's context.
+	Life context.Context
+	Gaps *gap.Log
 	// Go starts a goroutine whose panic reaches the caller of sim.Run.
 	Go func(func()) <-chan struct{}
 
@@ -70,6 +73,7 @@ type Operator struct {
 	queues  []interface{ overdue(time.Duration) []string }
 	server  *admission.Server
 	calls   pace
+	diedAt  *time.Duration  // nil unless it was killed
 	values  context.Context // of the manager's BaseContext
 	// Panic is the first in a reconcile, with its stack.
 	Panic error
@@ -94,7 +98,7 @@ func New(w World) *Operator {
 	if w.Faults.Missed != nil {
 		o.missed, o.missedAt, w.Faults.Missed = w.Faults.Missed(), w.Store.Version(), nil
 	}
-	o.ctx, o.cancel = context.WithCancel(context.Background())
+	o.ctx, o.cancel = context.WithCancel(w.Life)
 	o.direct = clients.API{Store: w.Store, Gate: o.gate}.Client()
 	o.server = admission.NewServer(context.WithValue(o.ctx, callerKey{}, caller{actor: Actor + "/webhook"}), o.webhookPanicked)
 	o.cache = newCache(o)

@@ -20,6 +20,9 @@ func (r recorder) Event(obj runtime.Object, eventType, reason, message string) {
 		return // client-go's recorder drops these too
 	}
 	o.Loop.Post(Actor+" event "+about.Name+" "+reason, func() {
+		if o.diedAt != nil && o.Loop.Now() > *o.diedAt {
+			return // a goroutine has outlived its process
+		}
 		o.Cluster.Event(corev1.Event{InvolvedObject: *about, Type: eventType, Reason: reason, Message: message, Source: corev1.EventSource{Component: r.source}})
 	})
 }

@@ -10,6 +10,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
 	"github.com/driftsim/driftsim/sim/internal/loop"
+	"github.com/driftsim/driftsim/sim/internal/store"
 )
 
 // launch starts the runnables that have been added. The caller holds o.mu.
@@ -65,7 +66,7 @@ func (o *Operator) webhookPanicked(err error) {
 }
 
 // Stop ends the operator and waits for it, so that the clock still moves for a
-// reconcile that sleeps. What outlasts the wait is reported as a leak.
+// reconcile that sleeps. What outlasts the wait is left behind.
 func (o *Operator) Stop() {
 	o.cancel()
 	o.mu.Lock()
@@ -80,4 +81,12 @@ func (o *Operator) Stop() {
 			return
 		}
 	}
+}
+
+// Release drops what a process holds, once none of its goroutines will run again.
+func (o *Operator) Release() {
+	for _, inf := range o.cache.informers {
+		inf.objects, inf.inFlight, inf.handlers = store.Table{}, nil, nil
+	}
+	o.World, o.missed, o.queues = World{}, nil, nil
 }

@@ -32,6 +32,7 @@ type Loop struct {
 	start  time.Time
 	wake   chan struct{} // cuts a move of the clock short
 	ended  chan struct{}
+	end    sync.Once
 
 	mu       sync.Mutex
 	actors   map[string]*Actor
@@ -101,7 +102,7 @@ func (l *Loop) interrupt() {
 // Run runs events until driver, which it starts on a goroutine of its own, has
 // ended, or the world fails or is interrupted.
 func (l *Loop) Run(driver func()) error {
-	defer close(l.ended)
+	defer l.End()
 	driven := l.bubble.Go(driver)
 	clock := time.NewTimer(maxUnattended)
 	defer clock.Stop()
@@ -134,6 +135,16 @@ func (l *Loop) Run(driver func()) error {
 			}
 		}
 	}
+}
+
+// End fails every call and wait, now and later. Any goroutine may call it.
+func (l *Loop) End() { l.end.Do(func() { close(l.ended) }) }
+
+// Release drops everything that a loop which has ended refers to.
+func (l *Loop) Release() {
+	l.actors, l.timers, l.waiters, l.pace = map[string]*Actor{}, nil, nil, nil
+	l.observers, l.unseen, l.lastChange = nil, nil, Entry{}
+	l.inbox.posts, l.inbox.spare = nil, nil
 }
 
 // step does the next thing that is due, or says how long there is nothing to do.

@@ -74,6 +74,17 @@ func New(kinds *Kinds, random *rand.Rand) *Store {
 // Subscribe calls f during each later write. f must not write.
 func (s *Store) Subscribe(f func(Change)) { s.subscribers = append(s.subscribers, f) }
 
+// Release drops the objects and the subscribers of a store whose world has ended.
+func (s *Store) Release() {
+	for _, k := range s.byGVK {
+		k.objects, k.feed = Table{}, feed{}
+		if k.sources != nil {
+			k.sources = new(sources)
+		}
+	}
+	*s = *New(s.Kinds, s.random)
+}
+
 // Version returns the resource version of the last write.
 func (s *Store) Version() uint64 { return s.version }
 
