@@ -3,6 +3,7 @@ package sim_test
 import (
 	"context"
 	"database/sql"
+	"errors"
 	"fmt"
 	"testing"
 
@@ -113,7 +114,7 @@ func TestStandingInIsAGap(t *testing.T) {
 		"LoadBalancer":   create(balancer),
 		"lifecycle hook": create(hooked),
 		"exec probe":     create(job),
-		"HTTP to":        func(mgr ctrl.Manager) error { fetch(sim.Transport(mgr), "http://web/"); return nil },
+		"HTTP to":        func(mgr ctrl.Manager) error { return errors.New(fetch(sim.Transport(mgr), "http://web/")) },
 		"exec in":        func(mgr ctrl.Manager) error { _, err := sim.Exec(mgr)(ctx, "", "a", "", "true"); return err },
 	} {
 		t.Run(want, func(t *testing.T) {

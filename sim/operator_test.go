@@ -167,7 +167,7 @@ func TestMisbehaviourIsNamed(t *testing.T) {
 		sim.ErrSpin: operator(func(ctx context.Context, mgr ctrl.Manager, c *model.Cluster) (ctrl.Result, error) {
 			return ctrl.Result{}, count(ctx, mgr, c)
 		}),
-		sim.ErrRestless: operator(func(ctx context.Context, mgr ctrl.Manager, c *model.Cluster) (ctrl.Result, error) {
+		sim.ErrRestless: operator(func(ctx context.Context, mgr ctrl.Manager, _ *model.Cluster) (ctrl.Result, error) {
 			return ctrl.Result{RequeueAfter: 5 * time.Minute}, mgr.GetClient().Create(ctx, newConfigMap(strconv.FormatInt(time.Now().Unix(), 10)))
 		}, predicate.GenerationChangedPredicate{}),
 		sim.ErrLeak: operator(func(context.Context, ctrl.Manager, *model.Cluster) (ctrl.Result, error) {

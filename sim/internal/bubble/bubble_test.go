@@ -150,6 +150,7 @@ func TestQueuingForALockWithOtherWorldsIsNotStuck(t *testing.T) {
 			case <-ticks:
 				return
 			default:
+				runtime.Gosched()
 			}
 		}
 	}

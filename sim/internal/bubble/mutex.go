@@ -42,23 +42,21 @@ func (m *mutexWatch) tick() []goroutine {
 	if m.ticks < m.next || !m.bubble.stalledAt(m.waits) {
 		return nil
 	}
-	before := m.suspects
-	m.suspects = m.look()
-	switch {
-	case m.suspects == nil:
-		m.next = m.ticks * 3 / 2
-	case slices.Equal(before, m.suspects) && m.bubble.stalledAt(m.waits):
-		return m.suspects
-	default:
-		m.next = m.ticks + confirmation
-	}
-	return nil
-}
-
-func (m *mutexWatch) look() []goroutine {
-	before := m.others
+	others, suspects := m.others, m.suspects
 	m.others = progress()
 	all := dump()
+	m.suspects, m.next = m.suspectsIn(all, others), 2*m.ticks
+	if slices.ContainsFunc(m.bubble.among(all), goroutine.locks) {
+		m.next = m.ticks + confirmation + m.ticks/10
+	}
+	if !slices.Equal(suspects, m.suspects) || !m.bubble.stalledAt(m.waits) {
+		return nil
+	}
+	return m.suspects
+}
+
+// suspectsIn returns the blocked goroutines, if one waits for a mutex that nobody outside may hold.
+func (m *mutexWatch) suspectsIn(all []goroutine, before map[string]uint64) []goroutine {
 	blocked := m.bubble.blocked(all)
 	if !slices.ContainsFunc(blocked, goroutine.locks) {
 		return nil

@@ -37,8 +37,8 @@ func hidesController(v reflect.Value, depth int) bool {
 	if v.Type() == reflect.TypeFor[Operator]() { // the world lies behind it
 		return false
 	}
-	for i := range v.NumField() {
-		if hidesController(v.Field(i), depth-1) {
+	for _, field := range v.Fields() {
+		if hidesController(field, depth-1) {
 			return true
 		}
 	}

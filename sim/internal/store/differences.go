@@ -66,8 +66,8 @@ func (d *differences) compareMaps(path string, a, b reflect.Value) {
 
 // transparent reports whether a struct is a set of fields, and not one value such as a time or a quantity.
 func transparent(t reflect.Type) bool {
-	for i := range t.NumField() {
-		if !t.Field(i).IsExported() {
+	for field := range t.Fields() {
+		if !field.IsExported() {
 			return false
 		}
 	}
