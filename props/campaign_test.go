@@ -15,7 +15,7 @@ func verbs() []string {
 	_, err := props.ParseStep("")
 	_, list, _ := strings.Cut(err.Error(), "one of ")
 	return slices.DeleteFunc(strings.Split(list, ", "), func(verb string) bool {
-		return slices.Contains([]string{"request", "set", "do", "recreate", "delete-resource"}, verb)
+		return slices.Contains([]string{"request", "set", "try", "do", "create", "recreate", "delete-resource", "delete-child"}, verb)
 	})
 }
 

@@ -14,46 +14,80 @@ import (
 
 	"al.essio.dev/pkg/shellescape"
 	"pgregory.net/rapid"
+
+	"github.com/driftsim/driftsim/props/internal/plan"
+	"github.com/driftsim/driftsim/props/internal/search"
 )
 
 // Check fails the test if a plan breaks an invariant or is inconclusive.
 //
 // It first replays each *.plan.yaml in testdata and in testdata/TESTNAME. Then it
-// runs random plans, shrinks the first that fails, and saves it in testdata/TESTNAME,
+// runs new plans, shrinks the first that fails, and saves it in testdata/TESTNAME,
 // where it is a regression test from then on. A plan that fails gets an HTML page beside it.
+// With -v, a pass says what it has tried.
 //
 // It honours -rapid.checks, -rapid.seed, -rapid.steps, -rapid.shrinktime,
 // -rapid.nofailfile and -rapid.log.
 func Check(t testing.TB, s Scenario) {
 	t.Helper()
-	if _, err := s.start(); err != nil {
-		t.Fatal(err)
-	}
-	defer collectRarely()()
-	dir := filepath.Join("testdata", unsafeInPath.ReplaceAllString(t.Name(), "_"))
-	replaySaved(t, s, "testdata")
-	replaySaved(t, s, dir)
-
 	// rapid's own default is for its state machines, whose steps cost far less.
 	flag.Visit(func(f *flag.Flag) {
 		if f.Name == "rapid.steps" {
 			s.Steps = rapidFlag[int]("steps")
 		}
 	})
-	var failed *Result
-	plans := s.Plans()
+	tester, err := s.searcher()
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer search.CollectRarely()()
+	dir := filepath.Join("testdata", unsafeInPath.ReplaceAllString(t.Name(), "_"))
+	replaySaved(t, s, "testdata")
+	replaySaved(t, s, dir)
+
+	if rapidFlag[bool]("nofailfile") {
+		defer tester.guard("")()
+	} else {
+		defer tester.guard(dir)()
+	}
+	summary := newSummary()
+	if failed := tester.firstFailure(t, summary); failed != nil {
+		t.Fatal(tester.report(t, failed, dir))
+	}
+	if len(summary.Inconclusive) > 0 {
+		doubt := summary.Inconclusive[0]
+		t.Fatalf("\nNone of the %d plans had what this one lacks.\n\n%v", summary.Runs, tester.mustConfirm(t, doubt.Result))
+	}
+	if testing.Verbose() {
+		t.Logf("%d plans passed.\n%s", summary.Runs, summary.Tried())
+	}
+}
+
+// firstFailure runs as many plans as rapid asks for, and adds those that do not fail to the summary.
+func (t *tester) firstFailure(test testing.TB, summary *Summary) (failed *Result) {
+	test.Helper()
+	var plans *search.Series
 	// The property never fails, or rapid would shrink its random bits as well.
-	rapid.Check(quiet{t}, func(rt *rapid.T) {
+	rapid.Check(quiet{test}, func(rt *rapid.T) {
 		if failed != nil {
 			return
 		}
-		if result := mustRun(t, s, plans.Draw(rt, "plan")); !result.Passed() {
+		if plans == nil {
+			plans = t.series(test.Context(), uint64(evenly(rt)(1<<30)))
+			test.Cleanup(plans.Close)
+		}
+		result := t.mustRun(test, rapid.Custom(func(rt *rapid.T) Plan {
+			bit.Draw(rt, "bit") // a plan of the sweep draws nothing, which rapid does not allow
+			return plans.Next(evenly(rt))
+		}).Draw(rt, "plan"))
+		if result.failsASearch() {
 			failed = result
+		} else {
+			summary.add(summary.Runs+1, result)
+			summary.sight(result, &Finding{Result: result})
 		}
 	})
-	if failed != nil {
-		t.Fatal(explain(t, s, failed, dir))
-	}
+	return failed
 }
 
 var unsafeInPath = regexp.MustCompile(`[^\pL\pN_-]`)
@@ -72,32 +106,43 @@ func (q quiet) Logf(format string, args ...any) {
 	}
 }
 
-func mustRun(t testing.TB, s Scenario, plan Plan) *Result {
-	t.Helper()
-	result, err := runLean(s, plan, "")
+func (t *tester) mustRun(test testing.TB, p Plan) *Result {
+	test.Helper()
+	result, err := t.run(test.Context(), p, t.options(false))
 	if err != nil {
-		t.Fatal(err)
+		test.Fatal(err)
 	}
 	return result
 }
 
+func (t *tester) mustConfirm(test testing.TB, failed *Result) *Finding {
+	test.Helper()
+	shrinking, cancel := context.WithTimeout(test.Context(), rapidFlag[time.Duration]("shrinktime"))
+	defer cancel()
+	finding, err := t.confirm(test.Context(), shrinking, failed, 1)
+	if err != nil {
+		test.Fatal(err)
+	}
+	return finding
+}
+
 func replaySaved(t testing.TB, s Scenario, dir string) {
 	t.Helper()
-	paths, _ := filepath.Glob(filepath.Join(dir, "*"+planSuffix)) // dir has no special characters
+	paths, _ := filepath.Glob(filepath.Join(dir, "*"+plan.Suffix)) // dir has no special characters
 	for _, path := range paths {
 		data, err := os.ReadFile(path)
 		if err != nil {
 			t.Fatal(err)
 		}
-		plan, err := ParsePlan(data)
+		saved, err := ParsePlan(data)
 		if err != nil {
 			t.Fatalf("%s: %v", path, err)
 		}
-		result, err := Run(s, plan)
+		result, err := Run(s, saved)
 		if err != nil {
 			t.Fatal(err)
 		}
-		if finding := (&Finding{Result: result, Path: path}); !result.Passed() {
+		if finding := (&Finding{Result: result, Path: path}); result.failsASearch() {
 			if !rapidFlag[bool]("nofailfile") {
 				err = finding.savePage(rerun(t))
 			}
@@ -106,25 +151,18 @@ func replaySaved(t testing.TB, s Scenario, dir string) {
 	}
 }
 
-func explain(t testing.TB, s Scenario, failed *Result, dir string) string {
-	t.Helper()
-	finding := &Finding{Result: failed}
-	if len(failed.Violations) > 0 {
-		ctx, cancel := context.WithTimeout(context.Background(), rapidFlag[time.Duration]("shrinktime"))
-		defer cancel()
-		var err error
-		if finding, err = confirm(ctx, s, failed, 1); err != nil {
-			t.Fatal(err)
-		}
-	}
+// report shrinks and saves a plan that has failed, and returns what the test has to say.
+func (t *tester) report(test testing.TB, failed *Result, dir string) string {
+	test.Helper()
+	finding := t.mustConfirm(test, failed)
 	err := errors.New("-rapid.nofailfile is set")
 	if !rapidFlag[bool]("nofailfile") {
-		err = finding.Save(dir, func(string) string { return rerun(t) })
+		err = finding.Save(dir, func(string) string { return rerun(test) })
 	}
 	if finding.Path == "" {
-		return fmt.Sprintf("\n%v\nThe plan was not saved (%v). Put this in %s:\n\n%v\n%s", finding, err, finding.Plan.pathIn(dir), finding.Plan, closing(t, finding, nil))
+		return fmt.Sprintf("\n%v\nThe plan was not saved (%v). Put this in %s:\n\n%v\n%s", finding, err, plan.PathIn(dir, finding.Plan), finding.Plan, closing(test, finding, nil))
 	}
-	return fmt.Sprintf("\n%v\nThe plan is saved as %s; commit it as a regression test.\n%s", finding, finding.Path, closing(t, finding, err))
+	return fmt.Sprintf("\n%v\nThe plan is saved as %s; commit it as a regression test.\n%s", finding, finding.Path, closing(test, finding, err))
 }
 
 // closing tells where a finding's page is, or why it is not there, and how to replay it.

@@ -110,7 +110,7 @@ func TestCheckPrintsAPlanThatItMayNotSave(t *testing.T) {
 	s := scenario(forgets)
 	s.Steps = 3
 	r, _ := check(t, s, "checks=100", "nofailfile=true", "shrinktime=0s")
-	contains(t, r.output, "driftsimPlan: 1", "  3. ", "The shrinking was cut short")
+	contains(t, r.output, "driftsimPlan: 2", "  3. ", "The shrinking was cut short")
 	if files, _ := os.ReadDir("."); len(files) > 0 {
 		t.Fatalf("wrote %v", files)
 	}
@@ -126,10 +126,10 @@ func TestShrinkFindsThePlainestPlan(t *testing.T) {
 }
 
 func TestShrinkKeepsTheSameInvariant(t *testing.T) {
-	// The last step alone is a shorter failure, but of other invariants.
+	// The last step alone is as short a failure, but of other invariants.
 	s := scenario(func(core *reconcile.Core) { hurries(core); forgets(core) })
 	shrunk, err := props.Shrink(s, run(t, s, "restart be next=5s", "write", "scale-in fe 1"))
-	if err != nil || fmt.Sprint(shrunk.Invariants(), len(shrunk.Plan.Steps)) != "[availability] 2" {
+	if err != nil || fmt.Sprint(shrunk.Invariants(), shrunk.Plan.Steps) != "[availability] [restart be]" {
 		t.Fatal(shrunk, err)
 	}
 }

@@ -3,8 +3,9 @@ package props
 import (
 	"context"
 	"fmt"
-	"slices"
 	"strings"
+
+	"github.com/driftsim/driftsim/props/internal/plan"
 )
 
 // A Finding is the result of a shrunk plan that has been replayed.
@@ -14,7 +15,7 @@ type Finding struct {
 	Run, Runs int
 	// Path and Page are where the plan and its page were saved, if they were.
 	Path, Page string
-	// Recurred counts the Replays in which it broke the same invariant. Unless
+	// Recurred counts the Replays in which it broke the same rule. Unless
 	// they are equal, the operator is not deterministic: it may act in map order.
 	Recurred, Replays int
 
@@ -53,7 +54,7 @@ func (f *Finding) Save(dir string, replay func(path string) string) (err error) 
 }
 
 func (f *Finding) savePage(replay string) error {
-	page := strings.TrimSuffix(f.Path, planSuffix) + ".html"
+	page := strings.TrimSuffix(f.Path, plan.Suffix) + ".html"
 	err := f.WriteHTML(page, replay)
 	if err == nil {
 		f.Page = page
@@ -61,24 +62,31 @@ func (f *Finding) savePage(replay string) error {
 	return err
 }
 
-// confirm shrinks a failed result for as long as ctx lasts, and replays what is left.
-func confirm(ctx context.Context, s Scenario, failed *Result, workers int) (*Finding, error) {
-	shrunk, err := shrink(ctx, s, failed, workers)
+// confirm shrinks a failed result for as long as shrinking lasts, and replays what is left unless ctx ends.
+func (t *tester) confirm(ctx, shrinking context.Context, failed *Result, workers int) (*Finding, error) {
+	if len(failed.Violations) == 0 {
+		explained, err := t.explain(ctx, failed)
+		return &Finding{Result: explained}, err
+	}
+	shrunk, err := t.shrink(shrinking, failed, workers)
 	if err != nil {
 		return nil, err
 	}
-	finding := &Finding{Result: shrunk, Replays: 3, cutShort: ctx.Err() != nil}
-	for range finding.Replays {
-		replay := func(s Scenario, plan Plan) (*Result, error) { return runLean(s, plan, "") }
-		if finding.history == nil { // the shrinker's own replay passed, so there is nothing to explain it with yet
-			replay = Run
-		}
-		again, err := replay(s, shrunk.Plan)
-		if err != nil {
+	const replays = 3
+	finding := &Finding{Result: shrunk, cutShort: shrinking.Err() != nil}
+	for range replays {
+		// Its last replay may have passed, and then there is nothing to explain it with yet.
+		unexplained := finding.record == nil
+		again, err := t.run(ctx, shrunk.Plan, t.options(unexplained))
+		if ctx.Err() != nil {
+			break
+		} else if err != nil {
 			return nil, err
 		}
-		if slices.Contains(again.Invariants(), failed.Violations[0].Invariant) {
-			if finding.Recurred++; finding.history == nil {
+		finding.Replays++
+		if again.has(failed.Violations[0]) {
+			finding.Recurred++
+			if unexplained {
 				finding.Result = again
 			}
 		}

@@ -7,6 +7,9 @@ import (
 	"math/rand/v2"
 	"testing"
 	"time"
+
+	"github.com/driftsim/driftsim/props/internal/plan"
+	"github.com/driftsim/driftsim/props/internal/search"
 )
 
 // Fuzz is [Check] as a target for go test -fuzz, which steers the plans towards code that
@@ -15,11 +18,12 @@ import (
 // A later release may make other plans of those inputs, so keep the plan that a failure prints.
 func Fuzz(f *testing.F, s Scenario) {
 	f.Helper()
-	start, err := s.start()
+	tester, err := s.searcher()
 	if err != nil {
 		f.Fatal(err)
 	}
-	defer collectRarely()()
+	defer search.CollectRarely()()
+	generator := tester.generator(f.Context())
 	for seed := range byte(4) {
 		input := make([]byte, 512) // about what a plan uses
 		_, _ = rand.NewChaCha8([32]byte{seed}).Read(input)
@@ -30,23 +34,23 @@ func Fuzz(f *testing.F, s Scenario) {
 		_ = minimise.Value.Set("0s") // which parses
 	}
 	f.Fuzz(func(t *testing.T, input []byte) {
-		result := mustRun(t, s, s.draw(start, choices(input)))
-		if result.Passed() {
+		result := tester.mustRun(t, generator.Draw(choices(input)))
+		if !result.failsASearch() {
 			return
 		}
 		// Go takes an input that lasts ten seconds for a deadlock.
 		ctx, cancel := context.WithTimeout(context.Background(), 3*time.Second)
 		defer cancel()
-		shrunk, err := shrink(ctx, s, result, 1)
+		shrunk, err := tester.shrink(ctx, result, 1)
 		if err != nil {
 			t.Fatal(err)
 		}
-		t.Fatalf("\n%v\nFor Check to replay it, put this in %s:\n\n%v", shrunk, shrunk.Plan.pathIn("testdata"), shrunk.Plan)
+		t.Fatalf("\n%v\nFor Check to replay it, put this in %s:\n\n%v", shrunk, plan.PathIn("testdata", shrunk.Plan), shrunk.Plan)
 	})
 }
 
 // choices reads two bytes for each, so that a small mutation changes one. Past the input they are arbitrary but fixed.
-func choices(input []byte) func(n int) int {
+func choices(input []byte) plan.Dice {
 	rest := rand.New(rand.NewPCG(0, 0))
 	return func(n int) int {
 		if len(input) < 2 {

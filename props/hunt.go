@@ -9,6 +9,9 @@ import (
 	"math/rand/v2"
 	"runtime"
 	"time"
+
+	"github.com/driftsim/driftsim/props/internal/plan"
+	"github.com/driftsim/driftsim/props/internal/search"
 )
 
 // A Campaign says how much to search, and how. Its Seed, Runs and shard decide
@@ -30,6 +33,7 @@ type Campaign struct {
 	Shard, Shards int
 
 	// Dir, if it is set, gets the plan and the page of each finding as soon as it is shrunk.
+	// If the operator crashes the process, the plans that were under way are left there.
 	Dir string
 	// Replay, if it is set, returns the command that replays a saved plan, for its page to show.
 	Replay func(path string) string
@@ -42,7 +46,7 @@ const (
 	maxWorkers  = 4096
 )
 
-// Hunt runs random plans. It groups those that fail by cause, and shrinks the first of each.
+// Hunt runs many plans. It groups those that fail by their first rule, and shrinks the first of each.
 //
 // When ctx ends, Hunt returns what it has, marked as interrupted. It does so beside an error too.
 func Hunt(ctx context.Context, s Scenario, c Campaign) (*Summary, error) {
@@ -53,40 +57,37 @@ func Hunt(ctx context.Context, s Scenario, c Campaign) (*Summary, error) {
 		c.Workers = cmp.Or(c.Workers, 1) // copies of a process may want the same port
 	}
 	c.Workers, c.Shards = cmp.Or(c.Workers, runtime.GOMAXPROCS(0)), cmp.Or(c.Shards, 1)
-	summary := &Summary{Counts: map[string]int{}}
-	if _, err := s.start(); err != nil {
+	summary := newSummary()
+	tester, err := s.searcher()
+	if err := cmp.Or(err, c.validate()); err != nil {
 		return summary, err
 	}
-	if err := c.validate(); err != nil {
-		return summary, err
-	}
-	defer collectRarely()()
-	plans, began := s.Plans(), time.Now()
+	defer search.CollectRarely()()
+	defer tester.guard(c.Dir)()
+	began := time.Now()
 	// A plan stands for the scenario and for this release's generator.
-	summary.origin = origin{c.Seed, c.Runs, c.Shards, plans.Example(0).hash()}
+	summary.origin = origin{c.Seed, c.Runs, c.Shards, plan.Hash(tester.generator(ctx).Draw(dice(0, 0)))}
 	summary.shard = c.Shard
 
-	run := func(t ticket) (*Result, error) { return runLean(s, plans.Example(t.seed), "") }
+	running, stop := context.WithCancel(ctx)
+	defer stop()
+	run := func(t ticket) (*Result, error) { return tester.run(running, t.plan, tester.options(false)) }
 	final := func(r *Result) bool { return c.StopAtFirst && len(r.Violations) > 0 }
-	for done := range inOrder(c.Workers, c.tickets(), run, final) {
-		if done.err != nil {
-			return summary, done.err
+	for done := range search.InOrder(c.Workers, c.tickets(running, tester), run, final) {
+		if ctx.Err() != nil {
+			break
 		}
-		summary.add(done.input.run, done.result)
-		if !done.result.Passed() {
-			if err := c.examine(ctx, s, summary, done.input.run, done.result); err != nil {
-				return summary, err
-			}
+		err = done.Err
+		if err == nil {
+			err = c.examine(ctx, tester, summary, done.Input.run, done.Output)
 		}
-		if c.Progress != nil {
-			c.Progress(summary)
-		}
-		summary.Interrupted = ctx.Err() != nil
-		if summary.Interrupted || final(done.result) || c.For > 0 && time.Since(began) >= c.For {
+		if err != nil || ctx.Err() != nil || final(done.Output) || c.For > 0 && time.Since(began) >= c.For {
+			stop() // the runs that are under way
 			break
 		}
 	}
-	return summary, nil
+	summary.Interrupted = ctx.Err() != nil
+	return summary, err
 }
 
 func (c Campaign) validate() error {
@@ -103,38 +104,47 @@ func (c Campaign) validate() error {
 	return nil
 }
 
-// A ticket is a run's number, from 1, and the seed of its plan.
-type ticket struct{ run, seed int }
+// A ticket is a plan and the number of its run, from 1.
+type ticket struct {
+	run  int
+	plan Plan
+}
 
-func (c Campaign) tickets() iter.Seq[ticket] {
+func (c Campaign) tickets(ctx context.Context, t *tester) iter.Seq[ticket] {
 	return func(yield func(ticket) bool) {
-		seeds := rand.NewPCG(c.Seed, 0)
+		plans := t.series(ctx, uint64(dice(c.Seed, 0)(1<<30)))
+		defer plans.Close()
 		for i := 0; c.Runs == 0 || i < c.Runs; i++ {
-			if t := (ticket{i + 1, int(seeds.Uint64() >> 1)}); i%c.Shards == c.Shard && !yield(t) {
+			next := ticket{i + 1, plans.Next(dice(c.Seed, i+1))}
+			if i%c.Shards == c.Shard && !yield(next) {
 				return
 			}
 		}
 	}
 }
 
-// examine files a run that did not pass. If none has failed like it, it is shrunk and saved.
-func (c Campaign) examine(ctx context.Context, s Scenario, summary *Summary, run int, failed *Result) (err error) {
-	defer summary.group()
-	if seen := summary.sighting(failed.cause()); seen != nil {
-		seen.Runs++
-		return nil
+func dice(seed uint64, run int) plan.Dice {
+	return rand.New(rand.NewPCG(rand.NewPCG(seed, uint64(run)).Uint64(), seed)).IntN
+}
+
+// examine files a run. If it has failed like none before, it is shrunk and saved.
+func (c Campaign) examine(ctx context.Context, t *tester, summary *Summary, run int, result *Result) (err error) {
+	finding := &Finding{Result: result}
+	isNew := !result.Passed() && summary.sighting(result.cause()) == nil
+	if isNew {
+		finding, err = t.confirm(ctx, ctx, result, c.Workers)
 	}
-	finding := &Finding{Result: failed}
-	if len(failed.Violations) > 0 {
-		if finding, err = confirm(ctx, s, failed, c.Workers); err != nil {
-			return err
-		}
+	if err != nil {
+		return err
 	}
-	finding.Run, finding.Runs = run, 1
-	known := summary.explains(finding)
-	summary.sightings = append(summary.sightings, sighting{failed.cause(), finding})
-	if !known && c.Dir != "" {
+	finding.Run = run
+	if isNew && result.failsASearch() && !summary.explains(finding) && c.Dir != "" {
 		err = finding.Save(c.Dir, c.Replay)
+	}
+	summary.add(run, result)
+	summary.sight(result, finding)
+	if c.Progress != nil && err == nil {
+		c.Progress(summary)
 	}
 	return err
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"runtime"
 	"strings"
 	"testing"
@@ -43,7 +44,7 @@ func describe(s *props.Summary) string {
 func TestFindingsAreGroupedByCauseAndSavedAsTheyAreFound(t *testing.T) {
 	dir := t.TempDir()
 	summary := campaign(t, twoBugs(), props.Campaign{Runs: 40, Dir: dir, Progress: func(s *props.Summary) {
-		if files, _ := os.ReadDir(dir); len(files) != 2*len(s.Findings) { // a plan and a page
+		if files, _ := filepath.Glob(filepath.Join(dir, "web-*")); len(files) != 2*len(s.Findings) { // a plan and a page
 			t.Errorf("after run %d there are %d findings and %d files", s.Runs, len(s.Findings), len(files))
 		}
 	}})

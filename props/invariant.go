@@ -53,15 +53,3 @@ func convert[T client.Object](obj client.Object) (T, error) {
 	}
 	return typed, err
 }
-
-func (j *judge) checkOwn(atRest bool) {
-	for _, invariant := range j.scenario.Invariants {
-		if invariant.atRest != atRest || j.terminating() || j.subject.GetUID() == "" {
-			continue
-		}
-		j.count("check " + invariant.name)
-		if err := invariant.check(j.world, j.subject); err != nil {
-			j.violate(invariant.name, "%v", err)
-		}
-	}
-}

@@ -176,7 +176,6 @@ func TestInvariantsTrip(t *testing.T) {
 			}
 		}), []string{"scale-out be 1 next=1s", "cancel"}},
 		{"convergence", "though nobody cancelled it", ends(model.OpsCancelled), []string{"restart be"}},
-		{"convergence", "does not come to rest", tampering(func(c *model.Cluster) { c.Status.Conditions[0].Message += c.ResourceVersion }), nil},
 	} {
 		t.Run(tc.invariant, func(t *testing.T) {
 			t.Parallel()

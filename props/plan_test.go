@@ -52,9 +52,9 @@ func TestFormat1OpensWhole(t *testing.T) {
 func TestBadPlansSayWhy(t *testing.T) {
 	good := props.Plan{Cluster: newCluster(1, 1), Steps: steps(t, "kill be[0]")}.String()
 	for want, edit := range map[string][2]string{
-		"reads format 1, not 2":                                                        {"driftsimPlan: 1", "driftsimPlan: 2"},
-		"want the number of a format":                                                  {"driftsimPlan: 1", "driftsimPlan: one"},
-		"reads format 1, not 3":                                                        {"driftsimPlan: 1", "driftsimPlan: 3\nnews: [a]"},
+		"reads formats up to 2, not 3":                                                 {"driftsimPlan: 2", "driftsimPlan: 3"},
+		"want the number of a format":                                                  {"driftsimPlan: 2", "driftsimPlan: one"},
+		"reads formats up to 2, not 4":                                                 {"driftsimPlan: 2", "driftsimPlan: 4\nnews: [a]"},
 		`unknown field "cluster.spec.components[0].Replicas"`:                          {"replicas", "Replicas"},
 		`the key "seed" is already on line 2`:                                          {"steps:", "seed: 2\nsteps:"},
 		"document 2: a saved plan must be alone":                                       {"driftsimPlan", "kind: Secret\n---\ndriftsimPlan"},

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"time"
 
-	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
@@ -16,6 +15,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
 
 	"github.com/driftsim/driftsim/model"
+	"github.com/driftsim/driftsim/props/internal/check"
+	"github.com/driftsim/driftsim/props/internal/plan"
 	"github.com/driftsim/driftsim/sim"
 )
 
@@ -32,7 +33,7 @@ type Scenario struct {
 	Resource client.Object
 	Cluster  *model.Cluster
 
-	// Actions are what users do. A Resource with none only meets faults.
+	// Actions are what users do. With none, they edit a Resource as its CRD allows.
 	Actions []Action
 	// Without names kinds of step that plans do not draw, such as "lose-disk", or "faults" for all of those.
 	Without []string
@@ -42,11 +43,14 @@ type Scenario struct {
 	// A world that looks wrong at rest is held for that much real time before it is judged.
 	// With none it is held briefly, and a breach that a timer might yet mend is inconclusive.
 	Patience time.Duration
+	// Timeout is the real time after which a run is given up as inconclusive.
+	// The default is two minutes or, for a Command, ten and ten times the Patience.
+	Timeout time.Duration
 
 	// Invariants are checked beside the built-in ones.
 	Invariants []Invariant
 	// Known declares findings, so that they do not hide others. A breach is only
-	// counted if one of these is part of "INVARIANT: MESSAGE".
+	// counted if one of these is its rule, or is part of "INVARIANT: MESSAGE".
 	Known []string
 }
 
@@ -58,34 +62,26 @@ var defaultScheme = func() *runtime.Scheme {
 	return scheme
 }()
 
-// config returns the world of one plan.
-func (s Scenario) config(seed uint64) sim.Config {
+// world returns World with its defaults.
+func (s Scenario) world() sim.Config {
 	config := s.World
-	if config.Seed, config.Scheme = seed, cmp.Or(config.Scheme, defaultScheme); config.CRDs == nil {
+	config.Scheme = cmp.Or(config.Scheme, defaultScheme)
+	if config.CRDs == nil {
 		config.CRDs = model.CRDs()
 	}
 	return config
 }
 
-// defines reports whether a resource is of a custom kind.
-func (s Scenario) defines(resource *unstructured.Unstructured) bool {
-	kind := resource.GroupVersionKind()
-	return slices.ContainsFunc(s.config(0).CRDs, func(crd *apiextensionsv1.CustomResourceDefinition) bool {
-		return crd.Spec.Group == kind.Group && crd.Spec.Names.Kind == kind.Kind
-	})
-}
+func (s Scenario) served() bool { return s.World.Command != nil }
 
 // start returns the plan with no steps.
 func (s Scenario) start() (Plan, error) {
-	if (s.Cluster == nil) == (s.Resource == nil) || s.Steps < 0 {
-		return Plan{}, errors.New("props.Scenario: needs either a Resource or a Cluster, and Steps that is not negative")
+	if err := s.checkDraws(); err != nil {
+		return Plan{}, err
 	}
-	if s.Steps > maxSteps {
-		return Plan{}, fmt.Errorf("plans of %d steps are over the limit of %d", s.Steps, maxSteps)
-	}
-	plan := Plan{Cluster: s.Cluster}
+	p := Plan{Cluster: s.Cluster, NoClient: len(s.World.Engines) == 0}
 	if s.Resource != nil {
-		kind, err := apiutil.GVKForObject(s.Resource, s.config(0).Scheme)
+		kind, err := apiutil.GVKForObject(s.Resource, s.world().Scheme)
 		if err != nil {
 			return Plan{}, fmt.Errorf("props.Scenario.Resource: add its type to World.Scheme: %w", err)
 		}
@@ -93,43 +89,57 @@ func (s Scenario) start() (Plan, error) {
 		if err != nil {
 			return Plan{}, fmt.Errorf("props.Scenario.Resource: %w", err)
 		}
-		plan.Resource = &unstructured.Unstructured{Object: content}
-		plan.Resource.SetGroupVersionKind(kind)
-		plan.Resource = bareResource(plan.Resource)
+		p.Resource = &unstructured.Unstructured{Object: content}
+		p.Resource.SetGroupVersionKind(kind)
+		p.Resource = plan.Bare(p.Resource)
+	}
+	return p, plan.Validate(p)
+}
+
+// checkDraws says why no plan can be drawn, if none can.
+func (s Scenario) checkDraws() error {
+	if (s.Cluster == nil) == (s.Resource == nil) || s.Steps < 0 {
+		return errors.New("props.Scenario: needs either a Resource or a Cluster, and Steps that is not negative")
+	}
+	if s.Steps > plan.MaxSteps {
+		return fmt.Errorf("plans of %d steps are over the limit of %d", s.Steps, plan.MaxSteps)
 	}
 	for _, name := range s.Without {
-		if verbNamed(name) == nil && name != allFaults {
-			return Plan{}, fmt.Errorf("props.Scenario.Without: there is no step %q", name)
+		if plan.VerbNamed(name) == nil && name != allFaults {
+			return fmt.Errorf("props.Scenario.Without: there is no step %q", name)
 		}
 	}
 	for i, action := range s.Actions {
 		if action.err != nil || len(action.steps) == 0 {
-			return Plan{}, fmt.Errorf("props.Scenario.Actions[%d]: %w", i, cmp.Or(action.err, errors.New("empty; make it with Set, Do, Delete or Recreate")))
+			return fmt.Errorf("props.Scenario.Actions[%d]: %w", i, cmp.Or(action.err, errors.New("empty; make it with Set, Do, Delete or Recreate")))
 		}
 	}
-	for i, invariant := range s.Invariants {
-		if builtIn(invariant.name) {
-			return Plan{}, fmt.Errorf("props.Scenario.Invariants[%d]: %q is the name of a built-in invariant; choose another", i, invariant.name)
-		}
-	}
-	if slices.Contains(s.Known, "") {
-		return Plan{}, errors.New("props.Scenario.Known: an empty entry would match every finding")
-	}
-	return plan, plan.validate()
+	return nil
 }
 
-func (s Scenario) checkRuns(plan Plan) error {
+// checkRuns says why a plan cannot be run, if it cannot.
+func (s Scenario) checkRuns(p Plan) error {
 	switch {
 	case s.World.Operator == nil && !s.served():
 		return errors.New("props.Scenario.World: needs an Operator or a Command")
-	case s.served() && plan.Cluster != nil:
+	case s.served() && p.Cluster != nil:
 		return errors.New("props.Scenario.World: a Command cannot reach the database, as the operator of a Cluster must; start from a Resource")
 	case s.Patience < 0, s.Patience > 0 && !s.served():
 		return errors.New("props.Scenario.Patience: is only for a Command, and cannot be negative")
-	case plan.Cluster != nil && len(s.World.Engines) == 0:
+	case s.Timeout < 0:
+		return errors.New("props.Scenario.Timeout: cannot be negative")
+	case p.Cluster != nil && len(s.World.Engines) == 0:
 		return errors.New("props.Scenario.World: a Cluster needs a model in Engines")
-	case slices.ContainsFunc(s.Invariants, func(i Invariant) bool { return i.check == nil }):
-		return errors.New("props.Scenario.Invariants: one is empty; make them with AtRest or Always")
+	case slices.Contains(s.Known, ""):
+		return errors.New("props.Scenario.Known: an empty entry would match every finding")
 	}
-	return plan.validate()
+	for i, invariant := range s.Invariants {
+		if invariant.check == nil {
+			return errors.New("props.Scenario.Invariants: one is empty; make them with AtRest or Always")
+		}
+		if check.BuiltIn(invariant.name) {
+			return fmt.Errorf("props.Scenario.Invariants[%d]: %q is the name of a built-in invariant; choose another", i, invariant.name)
+		}
+	}
+	return plan.Validate(p)
 }

@@ -26,7 +26,7 @@ func TestACommandMeetsOnlyTheFaultsThatCanStrikeIt(t *testing.T) {
 	s.World = sim.Config{Command: &sim.Command{Args: []string{"operator"}}}
 	steps := drawn()
 	contains(t, steps, "crash-operator", "stop-operator", "lose-reply", "conflict")
-	if strings.Contains(steps, "-cache") {
+	if strings.Contains(steps, "-cache") || strings.Contains(steps, "stale-view") {
 		t.Fatal("a fault in the cache was drawn")
 	}
 }

@@ -33,7 +33,8 @@ func Merge(shards ...*Summary) (*Summary, error) {
 	if err := checkShards(shards); err != nil {
 		return nil, err
 	}
-	merged := &Summary{Counts: map[string]int{}, origin: shards[0].origin}
+	merged := newSummary()
+	merged.origin = shards[0].origin
 	merged.origin.Shards = 1
 	var sightings []sighting
 	for _, shard := range shards {
@@ -83,27 +84,27 @@ type savedSummary struct {
 	Steps       int             `json:"steps"`
 	Elapsed     time.Duration   `json:"elapsed"`
 	Digest      uint64          `json:"digest,string"`
-	Counts      map[string]int  `json:"counts"`
 	Sightings   []savedSighting `json:"sightings"`
+	Coverage
 }
 
 type savedSighting struct {
-	Cause        string      `json:"cause"`
-	Run          int         `json:"run"`
-	Runs         int         `json:"runs"`
-	Recurred     int         `json:"recurred"`
-	Replays      int         `json:"replays"`
-	Plan         string      `json:"plan"`
-	Violations   []Violation `json:"violations,omitempty"`
-	Inconclusive string      `json:"inconclusive,omitempty"`
-	Report       string      `json:"report"`
+	Cause      string      `json:"cause"`
+	Run        int         `json:"run"`
+	Runs       int         `json:"runs"`
+	Recurred   int         `json:"recurred"`
+	Replays    int         `json:"replays"`
+	Plan       string      `json:"plan"`
+	Violations []Violation `json:"violations,omitempty"`
+	Doubt      Violation   `json:"doubt,omitzero"`
+	Report     string      `json:"report"`
 }
 
 // MarshalJSON keeps the plan, the violations and the report of each finding. For more, run its plan.
 func (s *Summary) MarshalJSON() ([]byte, error) {
-	saved := savedSummary{s.origin, s.shard, s.Interrupted, s.Runs, s.Steps, s.Elapsed, s.Digest, s.Counts, nil}
+	saved := savedSummary{s.origin, s.shard, s.Interrupted, s.Runs, s.Steps, s.Elapsed, s.Digest, nil, s.Coverage}
 	for _, f := range s.sightings {
-		saved.Sightings = append(saved.Sightings, savedSighting{f.cause, f.Run, f.Runs, f.Recurred, f.Replays, f.Plan.String(), f.Violations, f.Inconclusive, f.String()})
+		saved.Sightings = append(saved.Sightings, savedSighting{f.cause, f.Run, f.Runs, f.Recurred, f.Replays, f.Plan.String(), f.Violations, f.doubt, f.String()})
 	}
 	return json.Marshal(saved)
 }
@@ -118,7 +119,7 @@ func (s *Summary) UnmarshalJSON(data []byte) error {
 		return errors.New("not the summary of a campaign")
 	}
 	*s = Summary{
-		Runs: saved.Runs, Steps: saved.Steps, Elapsed: saved.Elapsed, Digest: saved.Digest, Counts: saved.Counts,
+		Runs: saved.Runs, Steps: saved.Steps, Elapsed: saved.Elapsed, Digest: saved.Digest, Coverage: saved.Coverage,
 		Interrupted: saved.Interrupted, origin: saved.Campaign, shard: saved.Shard,
 	}
 	for _, f := range saved.Sightings {
@@ -126,7 +127,7 @@ func (s *Summary) UnmarshalJSON(data []byte) error {
 		if err != nil {
 			return fmt.Errorf("the plan of run %d: %w", f.Run, err)
 		}
-		result := &Result{Plan: plan, Violations: f.Violations, Inconclusive: f.Inconclusive}
+		result := &Result{Plan: plan, Violations: f.Violations, Inconclusive: f.Doubt.Message, doubt: f.Doubt}
 		s.sightings = append(s.sightings, sighting{f.Cause, &Finding{Result: result, Run: f.Run, Runs: f.Runs, Recurred: f.Recurred, Replays: f.Replays, report: f.Report}})
 	}
 	s.group()

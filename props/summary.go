@@ -2,9 +2,11 @@ package props
 
 import (
 	"math/rand/v2"
-	"regexp"
 	"slices"
 	"time"
+
+	"github.com/driftsim/driftsim/props/internal/report"
+	"github.com/driftsim/driftsim/props/internal/run"
 )
 
 // A Summary is what came of a [Hunt]. As JSON, it can be carried to a [Merge].
@@ -13,11 +15,12 @@ type Summary struct {
 	Elapsed     time.Duration // of virtual time
 	// Digest hashes the trace of every run, but not those of the shrinker.
 	Digest uint64
-	// Counts adds up [Result.Counts].
-	Counts map[string]int
+	// Coverage adds up that of each run.
+	Coverage
 	// Findings has one for each cause, in the order of their first runs.
 	Findings []*Finding
-	// Inconclusive has the runs that prove nothing, grouped likewise but not shrunk.
+	// Inconclusive has the runs that prove nothing, grouped likewise but not shrunk. A run
+	// that only lacks what another had, such as an edit that changed something, is left out.
 	Inconclusive []*Finding
 	// Interrupted means that the context ended.
 	Interrupted bool
@@ -35,19 +38,33 @@ type sighting struct {
 }
 
 // Passed reports whether every invariant is known to have held in every run.
-func (s *Summary) Passed() bool { return len(s.sightings) == 0 }
+func (s *Summary) Passed() bool { return len(s.Findings)+len(s.Inconclusive) == 0 }
 
-func (s *Summary) add(run int, r *Result) {
+// Tried says how often each rule had something to judge, and what was not modelled or not compared.
+func (s *Summary) Tried() string { return report.Coverage(s.Coverage) }
+
+func newSummary() *Summary { return &Summary{Coverage: run.NewCoverage()} }
+
+func (s *Summary) add(number int, r *Result) {
 	// A sum, so that shards add up. The generator mixes in the run's number.
-	digest := rand.NewPCG(r.Digest, uint64(run)).Uint64()
-	s.include(&Summary{Runs: 1, Steps: len(r.Plan.Steps), Elapsed: r.Elapsed, Digest: digest, Counts: r.Counts})
+	digest := rand.NewPCG(r.Digest, uint64(number)).Uint64()
+	s.include(&Summary{Runs: 1, Steps: len(r.Plan.Steps), Elapsed: r.Elapsed, Digest: digest, Coverage: r.Coverage})
 }
 
 func (s *Summary) include(other *Summary) {
 	s.Runs, s.Steps, s.Elapsed, s.Digest = s.Runs+other.Runs, s.Steps+other.Steps, s.Elapsed+other.Elapsed, s.Digest+other.Digest
-	for what, n := range other.Counts {
-		s.Counts[what] += n
+	run.Add(s.Coverage, other.Coverage)
+}
+
+// sight counts a run under its cause, if it has one. The finding is kept if it is the first.
+func (s *Summary) sight(r *Result, finding *Finding) {
+	if seen := s.sighting(r.cause()); seen != nil {
+		seen.Runs++
+	} else if !r.Passed() {
+		finding.Runs = 1
+		s.sightings = append(s.sightings, sighting{r.cause(), finding})
 	}
+	s.group()
 }
 
 func (s *Summary) sighting(cause string) *Finding {
@@ -68,26 +85,15 @@ func (s *Summary) group() {
 	byCause := map[string]*Finding{}
 	for _, seen := range s.sightings {
 		cause := seen.Result.cause()
-		if first := byCause[cause]; first != nil {
-			first.Runs += seen.Runs
-		} else if byCause[cause] = new(*seen.Finding); len(seen.Violations) > 0 {
+		switch {
+		case byCause[cause] != nil:
+			byCause[cause].Runs += seen.Runs
+		case len(seen.Violations) > 0:
+			byCause[cause] = new(*seen.Finding)
 			s.Findings = append(s.Findings, byCause[cause])
-		} else {
+		case seen.failsASearch() || s.Rules[seen.doubt.Rule] == 0:
+			byCause[cause] = new(*seen.Finding)
 			s.Inconclusive = append(s.Inconclusive, byCause[cause])
 		}
 	}
-}
-
-var (
-	details     = regexp.MustCompile(`(?s)[;\n].*`)
-	particulars = regexp.MustCompile(`(\S*\d\S*( |$))+`) // the names of pods and requests, counts, times
-)
-
-// cause is what failures that are alike have in common: the first message, without its particulars.
-func (r *Result) cause() string {
-	message := r.Inconclusive
-	if len(r.Violations) > 0 {
-		message = r.Violations[0].Invariant + ": " + r.Violations[0].Message
-	}
-	return particulars.ReplaceAllString(details.ReplaceAllString(message, ""), "* ")
 }
