@@ -51,6 +51,12 @@ func (in *instance) justUp() bool {
 	return in.up() && time.Since(in.condition(corev1.PodReady).LastTransitionTime.Time) < pollAtRest
 }
 
+// catchingUp means that it has lately come up, and replicates, though it is no full member yet.
+func (in *instance) catchingUp() bool {
+	joining := in.member != nil && in.member.Joining && in.member.Alive
+	return joining && in.up() && time.Since(in.condition(corev1.PodReady).LastTransitionTime.Time) < patience/2
+}
+
 // condition returns a condition of the pod, empty if there is no such thing.
 func (in *instance) condition(typ corev1.PodConditionType) *corev1.PodCondition {
 	if in.pod != nil {

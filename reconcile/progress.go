@@ -62,6 +62,9 @@ func (p *pass) componentStatuses() []model.ComponentStatus {
 		if awaited.find((*instance).justUp) != nil { // it may be about to end the wait, as by giving the others a quorum
 			limit += time.Minute
 		}
+		if awaited.find((*instance).catchingUp) != nil { // a fault may have used up the time that it needs for that
+			limit += patience
+		}
 		if time.Since(status.LastProgressTime.Time) >= limit {
 			if status.Phase = model.Abnormal; c.find((*instance).up) == nil {
 				status.Phase = model.Failed
