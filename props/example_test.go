@@ -15,11 +15,12 @@ func ExampleRun() {
 		panic(err)
 	}
 	for _, v := range result.Violations {
-		fmt.Printf("%s: %s\n", v.Invariant, v.Message)
+		fmt.Printf("%s: %s\n", v.Rule, v.Message)
 	}
 	// Output:
-	// truthful-status: the cluster says Running, but db-fe-2 is gone from Kubernetes but still registered in StarRocks
-	// membership: db-fe-2 is gone from Kubernetes but still registered in StarRocks
+	// truthful-status/running: the cluster says Running, but db-fe-2 is gone from Kubernetes but still registered in StarRocks
+	// truthful-status/outcome: request db-horizontalscaling-1 says Succeed, but db-fe-2 is gone from Kubernetes but still registered in StarRocks
+	// membership/registry: db-fe-2 is gone from Kubernetes but still registered in StarRocks
 }
 
 func ExampleHunt() {

@@ -67,6 +67,13 @@ func run(t *testing.T, s props.Scenario, lines ...string) *props.Result {
 	return result
 }
 
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
 // hunt stops at the first finding.
 func hunt(t *testing.T, s props.Scenario, runs int) *props.Summary {
 	t.Helper()

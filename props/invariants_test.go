@@ -214,7 +214,7 @@ func TestOperatorThatNeverFailsOverIsFound(t *testing.T) {
 	})
 	s.World.Engines[0] = mysqlmodel.New
 	s.Cluster.Spec.Definition, s.Cluster.Spec.Components = "mysql", s.Cluster.Spec.Components[:1]
-	contains(t, run(t, s, "stop-node fe[leader] held").String(), "availability broke", "no member takes writes, though 2 of the 3")
+	contains(t, run(t, s, "stop-node fe[leader] held").String(), "availability broke", "no member took writes for 5m", "though 2 of the 3")
 }
 
 func TestTroubleInOneComponentExcusesNoOther(t *testing.T) {

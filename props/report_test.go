@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -132,15 +131,10 @@ func TestAnEngineNeedsNoConsole(t *testing.T) {
 
 func TestExplainingChangesNoDigest(t *testing.T) {
 	s := scenario(nil)
-	for seed := range uint64(3) {
-		lean, err := props.Hunt(context.Background(), s, props.Campaign{Seed: seed, Runs: 1})
-		if err != nil {
-			t.Fatal(err)
-		}
-		// This is how a campaign seeds its first plan, and mixes in that run's digest.
-		full, err := props.Run(s, s.Plans().Example(int(rand.NewPCG(seed, 0).Uint64()>>1)))
-		if err != nil || rand.NewPCG(full.Digest, 1).Uint64() != lean.Digest {
-			t.Errorf("seed %d: the full run went another way: %v\n%v", seed, err, full)
+	for seed := range 3 {
+		plan := s.Plans().Example(seed)
+		if lean, full := props.DigestOfASearch(s, plan), must(props.Run(s, plan)).Digest; lean != full {
+			t.Errorf("the full run went another way:\n%v", plan)
 		}
 	}
 }

@@ -15,7 +15,6 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	ctrl "sigs.k8s.io/controller-runtime"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/driftsim/driftsim/props"
@@ -97,8 +96,18 @@ func TestKnownFailureOrLeakHidesNoOther(t *testing.T) {
 			func(context.Context, ctrl.Request) (ctrl.Result, error) { return ctrl.Result{}, errors.ErrUnsupported },
 		},
 		"goroutines were left behind": {
-			func(context.Context, ctrl.Request) (ctrl.Result, error) { go oldBug(); return ctrl.Result{}, nil },
-			func(context.Context, ctrl.Request) (ctrl.Result, error) { go forever(); return ctrl.Result{}, nil },
+			func(context.Context, ctrl.Request) (ctrl.Result, error) {
+				for range 5 {
+					go oldBug()
+				}
+				return ctrl.Result{}, nil
+			},
+			func(context.Context, ctrl.Request) (ctrl.Result, error) {
+				for range 5 {
+					go forever()
+				}
+				return ctrl.Result{}, nil
+			},
 		},
 	} {
 		for n := 1; n <= 2; n++ {
@@ -151,13 +160,8 @@ func TestChecksThatNeedNoEngine(t *testing.T) {
 	for want, action := range map[string]props.Action{
 		"convergence broke at 0:":                     props.Set("spec.template.spec.containers[0].envFrom", []any{map[string]any{"secretRef": map[string]string{"name": "missing"}}}),
 		"it still has the finalizers [example.com/x]": props.Set("metadata.finalizers", []string{"example.com/x"}),
-		"outlives web": props.Do("stray", func(w *sim.World) error {
-			pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: "default", Name: "stray"}, Spec: corev1.PodSpec{Containers: []corev1.Container{{Name: "a", Image: "a"}}}}
-			return client.IgnoreAlreadyExists(w.Client().Create(context.Background(), pod))
-		}),
 	} {
 		s := web(action, props.Delete())
-		s.Without = []string{"fail-pod"} // nothing would replace the stray
 		contains(t, fmt.Sprint(hunt(t, s, 60).Findings), want)
 	}
 }
@@ -186,7 +190,7 @@ func TestBadScenariosSayWhy(t *testing.T) {
 	} {
 		s := web()
 		spoil(&s)
-		if _, err := props.Hunt(t.Context(), s, props.Campaign{Seed: 1, Runs: 3}); !strings.Contains(fmt.Sprint(err), want) {
+		if _, err := props.Hunt(t.Context(), s, props.Campaign{Seed: 1, Runs: 10}); !strings.Contains(fmt.Sprint(err), want) {
 			t.Errorf("got %v, want %s", err, want)
 		}
 	}

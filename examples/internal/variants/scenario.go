@@ -62,7 +62,7 @@ func actions() []props.Action {
 		props.Set("spec.settings", map[string]string{"maxClients": "200"}, map[string]string{"timeout": "5s"}, nil),
 		props.Set("spec.storageGiB", 20, 30),
 		props.Set("spec.resources", resourcesSpec{MilliCPU: 1000, MemoryMiB: 1024}, nil),
-		props.Set("spec.nodeSelector", map[string]string{"kubernetes.io/os": "linux"}, nil),
+		props.Set("spec.nodeSelector", map[string]string{"kubernetes.io/os": "linux"}, map[string]string{"example.com/pool": "mistyped"}, nil),
 		props.Set("spec.serviceAnnotations", map[string]string{"example.com/tier": "gold"}, nil),
 		props.Set("spec.metrics", metricsSpec{Enabled: true}, metricsSpec{Enabled: false}),
 		props.Set("spec.paused", true, nil),

@@ -3,7 +3,6 @@ package compare
 import (
 	"context"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -156,44 +155,6 @@ func (c *trial) checkTwin(endedWell bool) {
 	found = slices.DeleteFunc(found, func(d difference) bool { return !cleared(d) })
 	if c.outcome.Settled() {
 		c.report(check.Twin, append(found, others...), "the same plan without faults")
-	}
-}
-
-// lossless are the kinds that can be deleted and made again with no harm.
-var lossless = []string{
-	state.KindPod, "ConfigMap", "PodDisruptionBudget", "Job", "ServiceAccount", "Role", "RoleBinding", "ClusterRole", "ClusterRoleBinding", "NetworkPolicy",
-}
-
-// checkRemade finds what was done once more than in the twin, and left no trace at the end.
-// Only the operator may have been struck, and each step must have waited for the last, or anything could be a matter of timing.
-func (c *trial) checkRemade(twin *Reference) {
-	s := c.outcome.End
-	if s.FaultSince(0, func(f state.Fault) bool { return !f.Has(state.HitsOperator) }) != "" || slices.ContainsFunc(c.plan.Steps, func(s plan.Step) bool { return s.Overlap }) {
-		return
-	}
-	c.outcome.Rules[check.Remade]++
-	var sheet check.Sheet
-	for _, ref := range slices.SortedFunc(maps.Keys(s.Remade), state.Ref.Compare) {
-		if acts := s.Remade[ref]; len(acts) > len(twin.remade[ref]) && len(s.Deletions[ref]) > len(twin.deletions[ref]) && !slices.Contains(lossless, ref.Kind) {
-			v := sheet.Break(check.Remade, ref, "the operator deleted %s while it was wanted, which it does not do without the faults", check.Noun(ref))
-			v.Key, v.Cause = ref.Kind, acts[len(acts)-1]
-		}
-	}
-	// A view of the past rightly brings the past's secrets back.
-	rewound := s.FaultSince(0, func(f state.Fault) bool { return f.Has(state.Rewinds) }) != ""
-	byName := func(a, b state.SecretKey) int {
-		return strings.Compare(a.Secret.Name+" "+a.Key, b.Secret.Name+" "+b.Key)
-	}
-	for _, key := range slices.SortedFunc(maps.Keys(s.Rewritten), byName) {
-		random := c.masks[difference{want: &object{ref: key.Secret}, path: "data." + key.Key}.mask()]
-		if acts := s.Rewritten[key]; random && !rewound && len(acts) > len(twin.rewritten[key]) {
-			v := sheet.Break(check.Remade, key.Secret, "the operator generated %s of %s again, which it does not do without the faults", key.Key, check.Noun(key.Secret))
-			v.Key, v.Cause = "Secret data", acts[len(acts)-1]
-		}
-	}
-	for _, v := range sheet.Violations {
-		v.At = c.outcome.Elapsed
-		c.outcome.File(c.setup.Known, *v)
 	}
 }
 

@@ -100,7 +100,8 @@ func (r *Report) headline() string {
 	}
 	var symptoms []check.Violation
 	var loss []string
-	for _, v := range r.Violations {
+	for n, v := range r.Violations {
+		again := slices.ContainsFunc(r.Violations[:n], func(earlier check.Violation) bool { return earlier.Invariant == v.Invariant })
 		// What is said of one thing later may be said more fully.
 		i := slices.IndexFunc(symptoms, func(s check.Violation) bool {
 			return len(v.Objects) > 0 && slices.Equal(s.Objects, v.Objects) && !check.IsOwn(s.Rule) && !check.IsOwn(v.Rule)
@@ -108,6 +109,8 @@ func (r *Report) headline() string {
 		switch {
 		case v.Rule == check.LostWrite:
 			loss = []string{v.Headline}
+		case again:
+			continue
 		case i < 0:
 			symptoms = append(symptoms, v)
 		case len(v.Headline) > len(symptoms[i].Headline):

@@ -27,6 +27,7 @@ func (r *Runner) observe(e sim.Entry) {
 		r.witness.After(e)
 	}
 	r.record(e)
+	r.noteChurn(e)
 	r.sheet.Reset()
 	for _, checker := range r.checkers {
 		checker.Observe(r.State, e, &r.sheet)

@@ -1,9 +1,7 @@
 package run
 
 import (
-	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"time"
 
@@ -45,6 +43,8 @@ type Runner struct {
 	settled      settled
 	writesBefore int // the operator's, when the step began
 	clientWrites int // since then
+	madeBlindly  map[state.Ref]int
+	churning     bool
 	// halted means that nothing more is to be learnt.
 	halted, finished, panicked bool
 }
@@ -192,51 +192,6 @@ func (r *Runner) take(n int, step plan.Step) (err error) {
 		r.Count("skipped " + step.Verb)
 	}
 	return err
-}
-
-// Follow waits until it is time for the next step.
-func (r *Runner) Follow(step plan.Step) error {
-	if !step.Overlap {
-		return r.target.AwaitSteady(r)
-	}
-	if step.Next > 0 {
-		r.advance(step.Next)
-	}
-	return nil
-}
-
-// Await lets time pass until done, unless the run is cut short.
-func (r *Runner) Await(limit time.Duration, done func() bool) {
-	r.World.Await(limit, func() bool { return done() || r.halted })
-}
-
-func (r *Runner) advance(d time.Duration) { r.Await(d, func() bool { return false }) }
-
-// rest waits for the timed faults and the requests to end and the world to be still, and judges it.
-func (r *Runner) rest() {
-	r.advance(r.timedFaultsLeft())
-	r.Await(RequestLimit, func() bool { return r.target.Pending() == "" })
-	r.Await(StallLimit, func() bool { return !slices.ContainsFunc(slices.Collect(maps.Values(r.Pods)), state.InHook) })
-	r.Settle()
-	if r.clientInsists() {
-		r.Settle()
-	}
-	if pending := r.target.Pending(); pending != "" && r.Restless != nil && !r.halted {
-		r.giveUp(check.InTime, "%s, and %v", pending, r.Restless)
-	}
-	r.Judge(check.FaultsHeld)
-}
-
-// Settle waits for rest. A served operator is not asked again while nothing has happened, since that takes real time.
-func (r *Runner) Settle() {
-	if r.halted || r.setup.Served() && r.settled.digest == r.World.Digest() {
-		return
-	}
-	r.Restless = nil
-	if err := r.World.Settle(); errors.Is(err, sim.ErrRestless) {
-		r.Restless = err
-	}
-	r.settled, r.RestedAt = settled{digest: r.World.Digest()}, r.Now()
 }
 
 // Abandon ends a run from which nothing more can be learnt, through no fault of the operator's.

@@ -57,7 +57,7 @@ func Edit[T client.Object](s *Store, obj T, edit func(T)) T {
 	case Equal(edited, obj):
 		return obj
 	case removable(edited):
-		change.Old, change.New = edited, nil
+		change.New = nil
 	}
 	return s.commit(change, false).(T)
 }

@@ -66,8 +66,8 @@ func (s *Store) update(k *Kind, obj client.Object, opts Options) (client.Object,
 	}
 	switch obj, err = k.seal(obj); {
 	case err != nil || opts.DryRun:
-	case removable(obj): // the answer keeps its old version
-		s.commit(Change{k, obj, nil}, false)
+	case removable(obj): // as in deleteDuringUpdate, the edit is never stored, and the answer keeps its old version
+		s.commit(Change{k, stored, nil}, false)
 	default:
 		s.commit(Change{k, stored, obj}, false)
 		s.note(obj, request)
