@@ -42,7 +42,7 @@ func (h hunter) hunt(out io.Writer, s props.Scenario) (int, error) {
 		return cli.Inconclusive, err
 	}
 	fmt.Fprint(out, "\nEvery invariant held, in runs that are not deterministic. ")
-	cli.PrintCounts(out, summary.Counts)
+	cli.PrintCounts(out, summary)
 	return cli.Held, nil
 }
 
@@ -53,7 +53,7 @@ func (h hunter) replay(s props.Scenario, path string) string {
 			command = append(command, "-"+f.Name, f.Value.String())
 		}
 	})
-	for _, text := range s.Known {
+	for _, text := range slices.DeleteFunc(slices.Clone(s.Known), func(text string) bool { return text == noDatabase }) {
 		command = append(command, "-known", text)
 	}
 	return cli.GoRun("external", slices.Concat(command, []string{"--"}, h.flags.Args())...)

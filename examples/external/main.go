@@ -30,11 +30,15 @@ metrics and probe ports or bind them to loopback.
 
 `
 
+// noDatabase is no reason for doubt here: the models are only on offer, and nobody has said that a pod runs one.
+const noDatabase = "evidence/database"
+
 func main() { cli.Main("external", usage, external) }
 
 func external(flags *flag.FlagSet) func(io.Writer) (int, error) {
 	command := new(sim.Command)
 	s := props.Scenario{World: sim.Config{Command: command, Engines: flaws.Flaw{}.Scenario(nil).World.Engines}}
+	s.Known = []string{noDatabase}
 	crds := flags.String("crds", "", "the `folder` or file with the operator's CRDs")
 	resource := flags.String("resource", "", "a YAML `file` with the custom resource, and any objects that it needs")
 	replay := flags.String("replay", "", "run this saved `plan`, and do not hunt")

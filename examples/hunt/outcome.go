@@ -53,7 +53,7 @@ func (o outcome) writeText(out io.Writer) {
 	}
 	if o.Passed() {
 		fmt.Fprint(out, "\nEvery invariant held. ")
-		cli.PrintCounts(out, o.Counts)
+		cli.PrintCounts(out, o.Summary)
 		o.writeRates(out)
 	}
 }
@@ -76,15 +76,15 @@ func (o outcome) writeRates(out io.Writer) {
 }
 
 type jsonSummary struct {
-	Runs           int            `json:"runs"`
-	Steps          int            `json:"steps"`
-	Inconclusive   int            `json:"inconclusive"`
-	VirtualSeconds float64        `json:"virtualSeconds"`
-	WallSeconds    float64        `json:"wallSeconds"`
-	Digest         string         `json:"digest"`
-	Findings       []jsonFinding  `json:"findings"`
-	Counts         map[string]int `json:"counts"`
-	Interrupted    bool           `json:"interrupted,omitempty"`
+	Runs           int           `json:"runs"`
+	Steps          int           `json:"steps"`
+	Inconclusive   int           `json:"inconclusive"`
+	VirtualSeconds float64       `json:"virtualSeconds"`
+	WallSeconds    float64       `json:"wallSeconds"`
+	Digest         string        `json:"digest"`
+	Findings       []jsonFinding `json:"findings"`
+	props.Coverage
+	Interrupted bool `json:"interrupted,omitempty"`
 	// These are for -merge.
 	Flaw  string         `json:"flaw,omitempty"`
 	Shard *props.Summary `json:"shard,omitempty"`
@@ -103,7 +103,7 @@ type jsonFinding struct {
 func (o outcome) writeJSON(out io.Writer) error {
 	summary := jsonSummary{
 		Runs: o.Runs, Steps: o.Steps, Inconclusive: o.inconclusive(), VirtualSeconds: o.Elapsed.Seconds(), WallSeconds: o.wall.Seconds(),
-		Digest: fmt.Sprintf("%016x", o.Digest), Findings: []jsonFinding{}, Counts: o.Counts, Interrupted: o.Interrupted, Flaw: o.flaw.Name,
+		Digest: fmt.Sprintf("%016x", o.Digest), Findings: []jsonFinding{}, Coverage: o.Coverage, Interrupted: o.Interrupted, Flaw: o.flaw.Name,
 	}
 	if o.sharded {
 		summary.Shard = o.Summary

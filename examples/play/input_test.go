@@ -130,7 +130,7 @@ func TestRefusalsOfInput(t *testing.T) {
 		"a.yaml: document 1: metadata.namespace: Invalid value":    with("namespace: default", "namespace: ../a"),
 		"document 1: spec.componentSpecs[0].name: Invalid value":   with("name: be", "name: a` b"),
 		"a.yaml: resource: the plan starts from a A, which is":     fileOf(t, "{driftsimPlan: 1, resource: {apiVersion: a/v1, kind: A, metadata: {name: a}}}"),
-		"a.yaml: driftsimPlan: this release reads format 1, not 2": fileOf(t, "driftsimPlan: 2"),
+		"a.yaml: driftsimPlan: this release reads formats up to 2, not 3": fileOf(t, "driftsimPlan: 3"),
 		"no document of kind Cluster":                              folder(t),
 	} {
 		if code, got := playing(path); code != cli.BadInput || !strings.Contains(got, want) {

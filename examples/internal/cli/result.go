@@ -32,11 +32,12 @@ func PrintFinding(out io.Writer, f *props.Finding, replay func(path string) stri
 }
 
 // PrintCounts tells what a campaign without findings has tried.
-func PrintCounts(out io.Writer, counts map[string]int) {
+func PrintCounts(out io.Writer, summary *props.Summary) {
 	fmt.Fprintln(out, "This is how often each thing happened:")
-	for _, what := range slices.Sorted(maps.Keys(counts)) {
-		fmt.Fprintf(out, "%9d  %s\n", counts[what], what)
+	for _, what := range slices.Sorted(maps.Keys(summary.Counts)) {
+		fmt.Fprintf(out, "%9d  %s\n", summary.Counts[what], what)
 	}
+	fmt.Fprint(out, "\n", summary.Tried())
 }
 
 // Code returns the exit code for one run.

@@ -1,13 +1,9 @@
 package check
 
 import (
-	"fmt"
 	"path"
 	"slices"
 	"strings"
-	"time"
-
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/driftsim/driftsim/props/internal/state"
 	"github.com/driftsim/driftsim/sim"
@@ -61,63 +57,4 @@ func Settled(s *state.State, sheet *Sheet) {
 			sheet.Break(Failing, s.Ref, "%v: %s: %s", sim.ErrFailing, failure.Actor, failure.Message).Key = Gist(s, failure.Message)
 		}
 	}
-}
-
-// So many updates of one object, so fast and with no change in any pod, are a loop.
-const (
-	loopLength = 200
-	loopPeriod = 250 * time.Millisecond
-)
-
-// Loops finds an update that each pass makes, and that starts the next.
-type Loops struct{ streaks map[state.Ref]streak }
-
-type streak struct {
-	updates int
-	since   time.Duration
-}
-
-func (l *Loops) Observe(_ *state.State, e sim.Entry, sheet *Sheet) {
-	if e.Kind.Kind == state.KindPod && !e.ByOperator() {
-		clear(l.streaks)
-	}
-	if !e.ByOperator() || e.Verb != sim.VerbUpdate || e.Kind.Kind == "Event" {
-		return
-	}
-	if l.streaks == nil {
-		l.streaks = map[state.Ref]streak{}
-		sheet.Run(Loop)
-	}
-	ref := state.RefOf(e)
-	run := l.streaks[ref]
-	if run.updates == 0 || e.At-run.since > loopLength*loopPeriod {
-		run = streak{since: e.At}
-	}
-	run.updates++
-	l.streaks[ref] = run
-	if run.updates == loopLength {
-		Looping(sheet, e)
-	}
-}
-
-func (*Loops) AtRest(*state.State, Phase, *Sheet) {}
-
-// Looping breaks the rule for an update that is known to start the next.
-func Looping(sheet *Sheet, update sim.Entry) {
-	ref, field := state.RefOf(update), changedField(update.Old, update.New)
-	sheet.Break(Loop, ref, "each pass changes %s of %s, which starts the next, so the operator never rests", field, Noun(ref)).Key = ref.Kind
-}
-
-func changedField(before, after client.Object) string {
-	values := map[string]string{}
-	state.Leaves(state.Content(before), nil, func(path []string, value any) { values[strings.Join(path, ".")] = fmt.Sprint(value) })
-	changed := "a field"
-	state.Leaves(state.Content(after), nil, func(path []string, value any) {
-		field := strings.Join(path, ".")
-		server := path[0] == "metadata" && !slices.Contains([]string{"labels", "annotations", "finalizers"}, path[1])
-		if !server && values[field] != fmt.Sprint(value) {
-			changed = field
-		}
-	})
-	return changed
 }
