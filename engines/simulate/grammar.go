@@ -82,7 +82,11 @@ func Unquote(s string) string {
 	case strings.HasPrefix(s, "`"):
 		return strings.ReplaceAll(s[1:len(s)-1], "``", "`")
 	case strings.HasPrefix(s, `"`), strings.HasPrefix(s, "'"):
-		return escaped.ReplaceAllStringFunc(s[1:len(s)-1], func(pair string) string {
+		inner := s[1 : len(s)-1]
+		if !strings.ContainsAny(inner, `\'`) { // as in most that are sent at every poll
+			return inner
+		}
+		return escaped.ReplaceAllStringFunc(inner, func(pair string) string {
 			if pair == "''" && s[0] == '"' {
 				return pair
 			}

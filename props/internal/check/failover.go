@@ -74,15 +74,27 @@ func awaitingFailover(s *state.State) (well int) {
 			well++
 		}
 	}
-	if well < g.Quorum || well < len(g.Members)-1 {
+	if well < g.Quorum || well < len(g.Members)+lostVoters(s, g)-1 {
 		return 0
 	}
 	return well
 }
 
+// lostVoters counts those that are out of the group only because their volumes are lost. They have not left it,
+// even if they are not wanted and have no pod: what they acknowledged may be on one other member alone.
+func lostVoters(s *state.State, g model.Group) (n int) {
+	for name, claim := range s.Claims {
+		instance := claim.Labels[model.LabelInstance]
+		if s.IsLost(name) && s.WasVoter[instance] && !slices.Contains(g.Members, instance) {
+			n++
+		}
+	}
+	return n
+}
+
 // Reachable asks that the client's last write have got through, if the database could take it.
 func Reachable(s *state.State, sheet *Sheet) {
-	short := slices.ContainsFunc(s.Database.Groups, func(g model.Group) bool { return up(s, g, "") < g.Quorum })
+	short := slices.ContainsFunc(s.Database.Groups, func(g model.Group) bool { return up(s, g, "") < g.Quorum }) || lacksComponent(s)
 	if !s.ClientOn || s.Acknowledged == 0 || short || !state.Led(s.Database) || s.Shape.Stopped("") || s.Shape.Terminating() {
 		return
 	}
@@ -90,4 +102,16 @@ func Reachable(s *state.State, sheet *Sheet) {
 	if s.WriteError != nil {
 		sheet.Break(Service, s.PodRef(s.LastLeader), "%s takes writes, but the client cannot write: %v", s.LastLeader, s.WriteError)
 	}
+}
+
+// lacksComponent reports whether one has no member alive. A write needs even those that
+// keep no data, such as compute nodes, and that they are down is for other rules to judge.
+func lacksComponent(s *state.State) bool {
+	alive := map[string]bool{}
+	for _, m := range s.Database.Members {
+		if m.Alive {
+			alive[s.Shape.Component(m.Pod)] = true
+		}
+	}
+	return slices.ContainsFunc(s.Database.Members, func(m model.Member) bool { return !alive[s.Shape.Component(m.Pod)] })
 }

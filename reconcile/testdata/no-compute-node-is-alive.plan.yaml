@@ -1,3 +1,4 @@
+# The only compute node has no room, so the leader takes no write. The Service is not to blame.
 driftsimPlan: 2
 seed: 493507899
 steps:
