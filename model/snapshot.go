@@ -70,8 +70,8 @@ type Member struct {
 	Running bool
 	// Writable says whether it would acknowledge a write as the leader.
 	Writable bool
-	// Lacks counts the acknowledged writes that a Writable member has not applied,
-	// so that its clients cannot see them. It is zero for any other member.
+	// Lacks counts the acknowledged writes that a member has not applied, so that its clients
+	// cannot see them. It is zero unless the member is Writable, or would be if its commits got through.
 	Lacks    int
 	Draining bool
 	// ClusterID is the id on its disk, if it runs and has one.

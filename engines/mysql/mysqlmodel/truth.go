@@ -29,8 +29,6 @@ func (s *server) member() model.Member {
 	} else {
 		_, fallsBack := s.timeout()
 		m.Alive, m.Writable = true, s.commits() || fallsBack
-	}
-	if m.Writable {
 		m.Lacks = s.acknowledged.minus(s.executed()).size() // what is only in its relay log is not visible
 	}
 	return m

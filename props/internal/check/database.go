@@ -66,8 +66,13 @@ func onTheWriter(s *state.State, sheet *Sheet) {
 		sheet.Run(WriterBehind)
 	}
 	for _, m := range s.Database.Members {
-		if m.Writable && m.Lacks > 0 && cmp.Or(m.ClusterID, s.Database.ClusterID) == s.Database.ClusterID {
-			sheet.Break(WriterBehind, s.PodRef(m.Pod), "%s takes writes, but lacks %d that were acknowledged", m.Pod, m.Lacks)
+		if !s.LeadsBehind(m) || cmp.Or(m.ClusterID, s.Database.ClusterID) != s.Database.ClusterID {
+			continue
 		}
+		takes := "takes"
+		if !m.Writable {
+			takes = "is promoted to take"
+		}
+		sheet.Break(WriterBehind, s.PodRef(m.Pod), "%s %s writes, but lacks %d that were acknowledged", m.Pod, takes, m.Lacks)
 	}
 }

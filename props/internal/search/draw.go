@@ -43,6 +43,9 @@ func (g *Generator) Draw(dice plan.Dice) plan.Plan {
 			d.faults = append(d.faults, v)
 		}
 	}
+	if len(d.faults) > 0 && g.Survey.Database {
+		d.failovers = plan.OneOf(dice, 0, 5, 60)
+	}
 	d.steps = d.user.Opening()
 	for len(d.steps) < g.Steps {
 		d.steps = append(d.steps, d.next()...)
@@ -59,11 +62,14 @@ type drawer struct {
 	*Generator
 	dice plan.Dice
 	// blind passes over the survey, since an edit may bring what the sample lacks.
-	blind    bool
-	user     User
-	faults   []*plan.Verb
-	steps    []plan.Step
-	inFlight bool
+	blind  bool
+	user   User
+	faults []*plan.Verb
+	// failovers is the chance of a window at each step, in percent. Some plans are
+	// mostly that, since a window shows most in a database that nothing else has upset.
+	failovers int
+	steps     []plan.Step
+	inFlight  bool
 }
 
 func (d *drawer) draws(verb string) bool {
@@ -78,7 +84,7 @@ func (d *drawer) next() []plan.Step {
 	switch faulty := len(d.faults) > 0 && last.Verb != "refuse-expansion"; {
 	case run.Has(last.Verb, state.Latent) && d.Allows("kill") && d.dice.Chance(50): // it waits for its pod to restart
 		return []plan.Step{{Verb: "kill", Component: last.Component, Index: last.Index}}
-	case faulty && d.Survey.Database && d.dice.Chance(8):
+	case faulty && d.failovers > 0 && d.dice.Chance(d.failovers):
 		return d.window()
 	case faulty && (d.dice.Chance(30) || d.inFlight && d.dice.Chance(40)): // faults do most harm while something is in flight
 		if step, ok := d.fault(plan.OneOf(d.dice, d.faults...)); ok {
@@ -117,11 +123,24 @@ func (d *drawer) fault(v *plan.Verb) (s plan.Step, ok bool) {
 	return s, ok
 }
 
-// window draws a failover at a bad time: while the other members lag or are out of reach, or with a second fault in its midst.
+// The faults of a window, by what they do to a member. The effect is drawn before
+// the verb, so that one which few verbs have is as likely as any other.
+var (
+	appliesLate = []string{"lag"}
+	missesLog   = []string{"isolate"}
+	fallsSilent = []string{"hang", "drop-dns", "partition-node", "stop-node"}
+
+	dies         = []string{"kill", "crash", "stop-node"}
+	servesNobody = []string{"hang", "isolate", "partition-node"}
+	servesUnseen = []string{"drop-dns"}
+)
+
+// window draws a failover at a bad time: while the other members are behind or out of reach, or with a second fault in its midst.
 func (d *drawer) window() (steps []plan.Step) {
 	component, _, ok := d.user.Aim()
-	strike := func(index int, verbs ...string) {
-		verbs = slices.DeleteFunc(verbs, func(verb string) bool { return !d.draws(verb) })
+	var longest time.Duration
+	strike := func(index int, verbs []string) {
+		verbs = slices.DeleteFunc(slices.Clone(verbs), func(verb string) bool { return !d.draws(verb) })
 		if len(verbs) == 0 || !ok {
 			return
 		}
@@ -129,19 +148,23 @@ func (d *drawer) window() (steps []plan.Step) {
 		if s.Component != "" {
 			s.Component, s.Index = component, index
 		}
-		if s.Duration > 0 { // long enough for an operator to act on it
-			s.Duration += 2 * time.Minute
+		// The members return in any order, and an operator has the time to act on each.
+		if s.Duration > 0 || s.Duration == plan.Held && d.dice.Chance(50) {
+			s.Duration = time.Duration(120+d.dice(300)) * time.Second
+			longest = max(longest, s.Duration)
 		}
 		steps = append(steps, s)
 	}
-	for other := 1; other <= 2; other++ {
-		if d.dice.Chance(75) {
-			strike(plan.Leader-other, "lag", "lag", "lag", "isolate", "isolate", "hang", "drop-dns", "partition-node", "stop-node")
-		}
+	one := 1 + d.dice(2)
+	first := plan.OneOf(d.dice, appliesLate, missesLog)
+	strike(plan.Leader-one, first)
+	// What ails one replica, such as load, often ails the next.
+	strike(plan.Leader-(3-one), plan.OneOf(d.dice, nil, first, first, fallsSilent, fallsSilent))
+	strike(plan.Leader, plan.OneOf(d.dice, dies, servesNobody, servesUnseen))
+	if d.dice.Chance(25) {
+		strike(plan.Leader-1-d.dice(2), []string{"crash-operator", "lose-reply", "crash", "kill"})
 	}
-	strike(plan.Leader, "kill", "crash", "stop-node", "partition-node", "isolate", "hang", "drop-dns")
-	if d.dice.Chance(30) {
-		strike(plan.Leader-1-d.dice(2), "crash-operator", "lose-reply", "crash", "kill")
-	}
-	return append(steps, plan.Step{Verb: "idle", Duration: plan.OneOf(d.dice, 10*time.Second, time.Minute, 3*time.Minute)})
+	// What follows comes during the failover, after it, or once all is well again.
+	recovered := longest + 2*time.Minute
+	return append(steps, plan.Step{Verb: "idle", Duration: plan.OneOf(d.dice, 10*time.Second, time.Minute, recovered, recovered)})
 }

@@ -87,7 +87,17 @@ func (s *State) observeDatabase(e sim.Entry) {
 }
 
 func (s *State) lacksWrites() bool {
-	return len(s.DiskLoss) > 0 && slices.ContainsFunc(s.Database.Members, func(m model.Member) bool { return m.Lacks > 0 })
+	return len(s.DiskLoss) > 0 && slices.ContainsFunc(s.Database.Members, s.LeadsBehind)
+}
+
+// LeadsBehind reports whether a member lacks acknowledged writes, and takes writes or has just been promoted to.
+// Clients read from that one even while no commit gets through. One that was deposed unawares may rightly lack some.
+func (s *State) LeadsBehind(m model.Member) bool {
+	if m.Lacks == 0 {
+		return false
+	}
+	was := s.Before.Member(m.Pod)
+	return m.Writable || was.Running && was.Role != m.Role
 }
 
 // Led reports whether any member takes writes.
