@@ -161,10 +161,15 @@ func (g *group) member(s *server) (engines.Member, bool) {
 
 // role gives none to a writable server that may have been replaced.
 func (g *group) role(s *server) string {
+	disputes := func(other *server) bool {
+		// A forerunner that has restarted is no sign of that, and s may be committing through a replica that is silent.
+		forerunner := other.source == "" && !other.writable && other.promoted < s.promoted
+		return other != s && other.marked && other.source != s.host && !forerunner
+	}
 	switch {
 	case !s.writable:
 		return "secondary"
-	case s == g.primary, g.primary == nil && !g.any(func(other *server) bool { return other != s && other.marked && other.source != s.host }):
+	case s == g.primary, g.primary == nil && !g.any(disputes):
 		return "primary"
 	}
 	return ""
