@@ -98,7 +98,7 @@ func play(t *testing.T, cluster *model.Cluster, steps ...string) string {
 
 func playIn(t *testing.T, world sim.Config, cluster *model.Cluster, steps ...string) string {
 	t.Helper()
-	plan := props.Plan{Seed: 1, Cluster: cluster}
+	plan := props.Plan{Seed: 1, Cluster: cluster, NoClient: true} // a story says when there is a write
 	for _, line := range steps {
 		step, err := props.ParseStep(line)
 		must(t, err)
