@@ -138,16 +138,18 @@ func (Definition) Container(c *model.Cluster, launch engines.Launch) corev1.Cont
 		},
 		Lifecycle: &corev1.Lifecycle{PreStop: &corev1.LifecycleHandler{Exec: &corev1.ExecAction{Command: []string{home + "/" + role + "_prestop.sh"}}}},
 	}
-	port := beHTTPPort
+	port, startup := beHTTPPort, int32(60)
 	if role == "fe" {
-		port = feHTTPPort
+		// A frontend opens its ports only with a quorum. Were it killed after five minutes, and backed off for five, two
+		// could miss each other for ever. The kubelet forgets the back-off of a container that has run for over ten.
+		port, startup = feHTTPPort, 180
 		container.Command = []string{home + "/fe/bin/start_fe.sh", "--host_type", "FQDN", "--helper", engines.Start, "--logconsole"}
 		// fe.conf fixes the heap at 8 GiB whatever the limit. This variable overrides it.
 		if limit := launch.Component.Resources.Limits.Memory(); !limit.IsZero() {
 			container.Env = append(container.Env, corev1.EnvVar{Name: "_JAVA_OPTIONS", Value: fmt.Sprintf("-Xmx%dm", limit.Value()>>20*3/4)})
 		}
 	}
-	container.StartupProbe, container.LivenessProbe, container.ReadinessProbe = probe(port, 60), probe(port, 3), probe(port, 3)
+	container.StartupProbe, container.LivenessProbe, container.ReadinessProbe = probe(port, startup), probe(port, 3), probe(port, 3)
 	return container
 }
 
