@@ -75,7 +75,7 @@ func contains(t *testing.T, text string, parts ...string) {
 }
 
 func TestCheckIsSilentOnSuccess(t *testing.T) {
-	if r, worlds := check(t, scenario(nil), "checks=5"); r.failed || r.output != "" || worlds != ofFive() {
+	if r, worlds := check(t, scenario(nil), "checks=5"); r.failed || (r.output != "") != testing.Verbose() || worlds != ofFive() {
 		t.Fatalf("%d worlds, and the output %q", worlds, r.output)
 	}
 }

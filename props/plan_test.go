@@ -32,20 +32,19 @@ func TestPrintingThenParsingGivesTheSamePlan(t *testing.T) {
 	})
 }
 
-// The file stands for what users have saved. It must open whole in every release, so never edit it.
-const format1 = "testdata/formats/1.plan.yaml"
+// These files stand for what users have saved. They must open whole in every release, so never edit them.
+const format1, format2 = "testdata/formats/1.plan.yaml", "testdata/formats/2.plan.yaml"
 
-func TestFormat1OpensWhole(t *testing.T) {
-	data, err := os.ReadFile(format1)
-	if err != nil {
-		t.Fatal(err)
-	}
-	plan, err := props.ParsePlan(data)
-	if diff := cmp.Diff(string(data), plan.String()); err != nil || diff != "" {
-		t.Fatalf("%v\n%s", err, diff)
-	}
-	if result, err := props.Run(scenario(nil), plan); err != nil || !result.Passed() {
-		t.Fatal(result, err)
+func TestEachFormatOpensWhole(t *testing.T) {
+	for path, s := range map[string]props.Scenario{format1: scenario(nil), format2: things(statefulSet())} {
+		data := must(os.ReadFile(path))
+		plan, err := props.ParsePlan(data)
+		if diff := cmp.Diff(string(data), plan.String()); err != nil || diff != "" {
+			t.Fatalf("%v\n%s", err, diff)
+		}
+		if result, err := props.Run(s, plan); err != nil || !result.Passed() {
+			t.Fatal(result, err)
+		}
 	}
 }
 

@@ -36,13 +36,13 @@ func (s Scenario) tester(p Plan) (*tester, error) {
 	if err := s.checkRuns(p); err != nil {
 		return nil, err
 	}
-	settings := resource.Settings{Do: map[string]func(*sim.World) error{}, Listed: len(s.Actions) > 0, Engines: len(s.World.Engines) > 0}
+	settings := resource.Settings{Do: map[string]func(*sim.World) error{}, Engines: len(s.World.Engines) > 0}
 	for _, action := range s.Actions {
 		if action.do != nil {
 			settings.Do[action.steps[0].Text] = action.do
 		}
 	}
-	setup := run.Setup{World: s.world(), Known: s.Known, Patience: s.Patience, Timeout: cmp.Or(s.Timeout, s.defaultTimeout())}
+	setup := run.Setup{World: s.world(), Known: s.Known, Listed: len(s.Actions) > 0, Patience: s.Patience, Timeout: cmp.Or(s.Timeout, s.defaultTimeout())}
 	for _, invariant := range s.Invariants {
 		setup.Own = append(setup.Own, check.Own(invariant.name, invariant.atRest, invariant.check))
 	}

@@ -1,6 +1,7 @@
 package ownengine_test
 
 import (
+	"context"
 	"strings"
 	"testing"
 
@@ -10,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/driftsim/driftsim/engines"
 	"github.com/driftsim/driftsim/examples/ownengine"
@@ -57,5 +59,26 @@ func TestNaiveScaleInIsFound(t *testing.T) {
 	t.Log(finding)
 	if result, err := props.Run(scenario(false), finding.Plan); err != nil || !result.Passed() {
 		t.Fatalf("the sound operator fails the same plan: %v\n%v", err, result)
+	}
+}
+
+func TestStoppingOnRequestIsNoOutage(t *testing.T) {
+	s := scenario(false)
+	s.World.Operator = func(mgr ctrl.Manager) error {
+		o := &ownengine.Operator{Client: mgr.GetClient(), Transport: sim.Transport(mgr)}
+		return ctrl.NewControllerManagedBy(mgr).For(&appsv1.StatefulSet{}).Complete(reconcile.Func(func(ctx context.Context, req ctrl.Request) (ctrl.Result, error) {
+			var set appsv1.StatefulSet
+			if err := o.Get(ctx, req.NamespacedName, &set); err != nil || set.Annotations["off"] == "" {
+				return o.Reconcile(ctx, req)
+			}
+			set.Spec.Replicas = new(int32(0))
+			return ctrl.Result{}, o.Update(ctx, &set)
+		}))
+	}
+	plan := s.Plans().Example(0)
+	stop, _ := props.ParseStep(`set metadata.annotations.off "yes"`)
+	plan.Steps = []props.Step{stop}
+	if result, err := props.Run(s, plan); err != nil || !result.Passed() || result.Rules["availability/quorum"] == 0 {
+		t.Fatal(result, err)
 	}
 }

@@ -81,7 +81,7 @@ func (t *Target) takeBackGuesses(r *run.Runner) (bool, error) {
 		return false, err
 	}
 	t.recovering = alone
-	if t.settings.Listed {
+	if r.Listed() {
 		return true, t.forceRollback(r)
 	}
 	return true, nil

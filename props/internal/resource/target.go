@@ -22,8 +22,6 @@ import (
 type Settings struct {
 	// Do has the user's own actions, by name.
 	Do map[string]func(*sim.World) error
-	// Listed says that the user has listed what users do.
-	Listed bool
 	// Custom says that the resource's kind comes from a CRD.
 	Custom bool
 	// Engines says that there may be a database.

@@ -32,7 +32,11 @@ func (r *Runner) weighEvidence() {
 		demand(check.HasWrites, r.Acknowledged > 0, "the database never took a write, so no data was at stake: %s", why)
 	}
 	counts := r.Outcome.Counts
-	if made := counts["step set"] + counts["step try"]; made+counts["skipped set"]+counts["skipped try"] > 0 {
+	made, skipped := counts["step set"], counts["skipped set"]
+	if !r.setup.Listed { // or else the tries are only those that cannot work
+		made, skipped = made+counts["step try"], skipped+counts["skipped try"]
+	}
+	if made+skipped > 0 {
 		demand(check.HasEdits, made > 0, "every edit was refused, or changed nothing")
 	}
 	if r.SaidReady || r.SaidNotReady != "" {

@@ -62,6 +62,8 @@ type Setup struct {
 	// Own checks the user's invariants.
 	Own   []check.Checker
 	Known []string
+	// Listed says that the user has listed what users do.
+	Listed bool
 	// Patience and Timeout are in real time.
 	Patience, Timeout time.Duration
 }

@@ -200,6 +200,9 @@ func (r *Runner) Abandon(why string) {
 	r.halted, r.Outcome.Abandoned = true, true
 }
 
+// Listed is [Setup.Listed].
+func (r *Runner) Listed() bool { return r.setup.Listed }
+
 // Halted reports whether the run is being cut short.
 func (r *Runner) Halted() bool { return r.halted }
 

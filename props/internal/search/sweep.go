@@ -70,13 +70,15 @@ var (
 	deletion = plan.Step{Verb: "delete-resource"}
 )
 
+func (s Sweep) changes(step plan.Step) bool { return resource.Changes(step, s.Menu.Start) }
+
 // edits lists the steps that change the sample, a dozen fields at a time: the first value of each, then the second.
 func (s Sweep) edits(yield func(plan.Step) bool) {
 	for choices := range slices.Chunk(s.Menu.Choices, 12) {
 		for n, more := 0, true; more; n++ {
 			more = false
 			for _, choice := range choices {
-				changing := slices.DeleteFunc(slices.Clone(choice), func(step plan.Step) bool { return !resource.Changes(step, s.Menu.Start) })
+				changing := slices.DeleteFunc(slices.Clone(choice), func(step plan.Step) bool { return !s.changes(step) })
 				if n >= len(changing) {
 					continue
 				}
@@ -95,8 +97,9 @@ func (s Sweep) plain(yield func(steps) bool) {
 	for _, bad := range s.Menu.Bad[:min(3, len(s.Menu.Bad))] {
 		opening = append(opening, steps{bad})
 	}
-	if len(s.Menu.Choices) > 0 && !slices.ContainsFunc(s.Menu.Choices[0], func(step plan.Step) bool { return resource.Changes(step, s.Menu.Start) }) {
-		opening = append(opening, s.Menu.Choices[0][:1]) // so that actions which can change nothing show
+	// So that actions which can change nothing show.
+	if i := slices.IndexFunc(s.Menu.Choices, func(choice steps) bool { return choice[0].Path != "" }); i >= 0 && !slices.ContainsFunc(s.Menu.Choices[i], s.changes) {
+		opening = append(opening, s.Menu.Choices[i][:1])
 	}
 	if !each(yield, opening...) {
 		return
@@ -262,7 +265,7 @@ func (s Sweep) accidents() (lists []steps) {
 	}
 	for _, choice := range s.Menu.Choices {
 		for _, edit := range choice {
-			if path, _ := plan.Assigned(edit); len(path) == 2 && state.Size.MatchString(path[1]) && resource.Changes(edit, s.Menu.Start) {
+			if path, _ := plan.Assigned(edit); len(path) == 2 && state.Size.MatchString(path[1]) && s.changes(edit) {
 				lists = append(lists, steps{edit, drain})
 			}
 		}

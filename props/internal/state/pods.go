@@ -134,6 +134,9 @@ func (s *State) PodFamilies() []Family {
 		families[i].Name = name
 	}
 	replicas := map[string]int{}
+	if wanted, _, ok := Replicas(s.Resource); ok && s.Lives > 0 {
+		replicas[s.Ref.Name] = wanted
+	}
 	for _, child := range s.Children {
 		if wanted, _, ok := Replicas(child.Object); ok {
 			replicas[child.Ref.Name] = wanted

@@ -1,0 +1,95 @@
+package props_test
+
+import (
+	"errors"
+	"fmt"
+	"testing"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/driftsim/driftsim/engines"
+	"github.com/driftsim/driftsim/engines/mysql/mysqlmodel"
+	"github.com/driftsim/driftsim/props"
+)
+
+func onlyStatus(p pass) error {
+	p.thing.Object["status"] = map[string]any{"seen": true}
+	return p.Status().Update(p.ctx, p.thing)
+}
+
+func optionalMonitor(p pass) error {
+	monitor := &unstructured.Unstructured{Object: map[string]any{"apiVersion": "monitoring.example.com/v1", "kind": "Monitor"}}
+	_ = p.put(monitor, func() {}) // the operator carries on without it
+	return nil
+}
+
+type diskFull struct{ engines.Simulation }
+
+func (diskFull) Write(_, _ string) error { return errors.New("the disk is full") }
+
+func with(s props.Scenario, edit func(*props.Scenario)) props.Scenario {
+	edit(&s)
+	return s
+}
+
+func TestAnEmptyRunDoesNotPass(t *testing.T) {
+	sets := func(values ...any) func(*props.Scenario) {
+		return func(s *props.Scenario) { s.Actions = []props.Action{props.Set("spec.replicas", values...)} }
+	}
+	for name, tc := range map[string]struct {
+		scenario   props.Scenario
+		step       string
+		rule, want string
+	}{
+		"only its status": {things(onlyStatus), "idle 1s", "children", "no pod was ever made"},
+		"no container is a database": {
+			with(things(statefulSet()), func(s *props.Scenario) { s.World.Engines = []engines.Model{mysqlmodel.New} }),
+			"write", "database", "no container was recognised",
+		},
+		"every write fails": {
+			with(mysqlThing(mysqlService), func(s *props.Scenario) {
+				s.World.Engines[0] = func(w engines.World) engines.Simulation { return diskFull{mysqlmodel.New(w)} }
+			}),
+			"write", "writes", "never took a write, so no data was at stake: the disk is full",
+		},
+		"a kind that is not served": {things(statefulSet(), optionalMonitor), "idle 1s", "api", "Monitor"},
+		"every edit is refused":     {with(things(statefulSet()), sets(6, 7)), "set spec.replicas 6", "edits", "every edit was refused"},
+		"no edit changes anything":  {with(things(statefulSet()), sets(3)), "set spec.replicas 3", "edits", "or changed nothing"},
+		"a selector that no node has": {
+			things(statefulSet(func(_ pass, pod *corev1.PodSpec) { pod.NodeSelector = map[string]string{"disk": "fast"} })),
+			"idle 1s", "nodes", "does not fit the nodes",
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			result := runThing(t, tc.scenario, tc.step)
+			contains(t, result.String(), "Inconclusive: ", tc.want, "see evidence/"+tc.rule+" in ")
+
+			summary := campaign(t, tc.scenario, props.Campaign{Runs: 16})
+			if contains(t, fmt.Sprint(summary.Inconclusive), tc.want); summary.Passed() {
+				t.Error("the campaign passed")
+			}
+		})
+	}
+}
+
+func TestOneRunGivesTheEvidenceForACampaign(t *testing.T) {
+	s := things(statefulSet())
+	s.Actions, s.Without, s.Steps = []props.Action{props.Set("spec.replicas", 6, 4)}, []string{"faults", "try"}, 1
+	summary := campaign(t, s, props.Campaign{Runs: 12})
+	if !summary.Passed() || summary.Counts["refused by the API"] == 0 {
+		t.Fatal(summary.Inconclusive, summary.Counts)
+	}
+	contains(t, summary.Tried(), "How often each rule had something to judge:\n  convergence: ", "Not modelled:\n")
+}
+
+func TestCheckFailsIfNoPlanProvedAnything(t *testing.T) {
+	s := things(statefulSet())
+	s.World.Engines = []engines.Model{mysqlmodel.New}
+	t.Chdir(t.TempDir())
+	r, _ := check(t, s, "checks=5")
+	if contains(t, r.output, "no container was recognised"); !r.failed {
+		t.Error("it passed")
+	}
+}
