@@ -82,8 +82,96 @@ linters:
             - github.com/driftsim/driftsim/model
             - github.com/driftsim/driftsim/engines$
             - github.com/driftsim/driftsim/sim$
+            - github.com/driftsim/driftsim/props/internal
           deny:
             - {pkg: github.com/driftsim/driftsim, desc: props knows no operator and no concrete engine}
+        props-plan:
+          list-mode: lax
+          files: ["${config-path}/props/internal/plan/**"]
+          deny:
+            - {pkg: github.com/driftsim/driftsim/props/, desc: see the table in docs/architecture.md}
+        props-state:
+          list-mode: lax
+          files: ["${config-path}/props/internal/state/**"]
+          deny:
+            - {pkg: github.com/driftsim/driftsim/props/, desc: see the table in docs/architecture.md}
+        props-check:
+          list-mode: lax
+          files: ["${config-path}/props/internal/check/**"]
+          allow:
+            - github.com/driftsim/driftsim/props/internal/state
+          deny:
+            - {pkg: github.com/driftsim/driftsim/props/, desc: see the table in docs/architecture.md}
+        props-run:
+          list-mode: lax
+          files: ["${config-path}/props/internal/run/**"]
+          allow:
+            - github.com/driftsim/driftsim/props/internal/plan
+            - github.com/driftsim/driftsim/props/internal/state
+            - github.com/driftsim/driftsim/props/internal/check
+          deny:
+            - {pkg: github.com/driftsim/driftsim/props/, desc: see the table in docs/architecture.md}
+        props-resource:
+          list-mode: lax
+          files: ["${config-path}/props/internal/resource/**"]
+          allow:
+            - github.com/driftsim/driftsim/props/internal/plan
+            - github.com/driftsim/driftsim/props/internal/state
+            - github.com/driftsim/driftsim/props/internal/check
+            - github.com/driftsim/driftsim/props/internal/run
+          deny:
+            - {pkg: github.com/driftsim/driftsim/props/, desc: see the table in docs/architecture.md}
+        props-cluster:
+          list-mode: lax
+          files: ["${config-path}/props/internal/cluster/**"]
+          allow:
+            - github.com/driftsim/driftsim/props/internal/plan
+            - github.com/driftsim/driftsim/props/internal/state
+            - github.com/driftsim/driftsim/props/internal/check
+            - github.com/driftsim/driftsim/props/internal/run
+            - github.com/driftsim/driftsim/props/internal/resource
+          deny:
+            - {pkg: github.com/driftsim/driftsim/props/, desc: see the table in docs/architecture.md}
+        props-schema:
+          list-mode: lax
+          files: ["${config-path}/props/internal/schema/**"]
+          allow:
+            - github.com/driftsim/driftsim/props/internal/plan
+            - github.com/driftsim/driftsim/props/internal/state
+          deny:
+            - {pkg: github.com/driftsim/driftsim/props/, desc: see the table in docs/architecture.md}
+        props-compare:
+          list-mode: lax
+          files: ["${config-path}/props/internal/compare/**"]
+          allow:
+            - github.com/driftsim/driftsim/props/internal/plan
+            - github.com/driftsim/driftsim/props/internal/state
+            - github.com/driftsim/driftsim/props/internal/check
+            - github.com/driftsim/driftsim/props/internal/run
+          deny:
+            - {pkg: github.com/driftsim/driftsim/props/, desc: see the table in docs/architecture.md}
+        props-search:
+          list-mode: lax
+          files: ["${config-path}/props/internal/search/**"]
+          allow:
+            - github.com/driftsim/driftsim/props/internal/plan
+            - github.com/driftsim/driftsim/props/internal/state
+            - github.com/driftsim/driftsim/props/internal/check
+            - github.com/driftsim/driftsim/props/internal/run
+            - github.com/driftsim/driftsim/props/internal/resource
+            - github.com/driftsim/driftsim/props/internal/compare
+          deny:
+            - {pkg: github.com/driftsim/driftsim/props/, desc: see the table in docs/architecture.md}
+        props-report:
+          list-mode: lax
+          files: ["${config-path}/props/internal/report/**"]
+          allow:
+            - github.com/driftsim/driftsim/props/internal/plan
+            - github.com/driftsim/driftsim/props/internal/state
+            - github.com/driftsim/driftsim/props/internal/check
+            - github.com/driftsim/driftsim/props/internal/run
+          deny:
+            - {pkg: github.com/driftsim/driftsim/props/, desc: see the table in docs/architecture.md}
   exclusions:
     rules:
       # The methods of an internal type that implements someone else's interface are documented there.
