@@ -50,6 +50,7 @@ spec:
 // A pass is one call of the reconciler.
 type pass struct {
 	client.Client
+	live  client.Reader
 	ctx   context.Context
 	thing *unstructured.Unstructured
 }
@@ -69,8 +70,8 @@ func things(all ...work) props.Scenario {
 	return props.Scenario{Resource: newThing(), World: sim.Config{CRDs: []*apiextensionsv1.CustomResourceDefinition{crd}, Operator: func(mgr ctrl.Manager) error {
 		return ctrl.NewControllerManagedBy(mgr).For(newThing()).Owns(&appsv1.StatefulSet{}).Owns(&appsv1.Deployment{}).Complete(reconcile.Func(
 			func(ctx context.Context, req ctrl.Request) (ctrl.Result, error) {
-				p := pass{mgr.GetClient(), ctx, newThing()}
-				if err := mgr.GetAPIReader().Get(ctx, req.NamespacedName, p.thing); err != nil {
+				p := pass{mgr.GetClient(), mgr.GetAPIReader(), ctx, newThing()}
+				if err := p.live.Get(ctx, req.NamespacedName, p.thing); err != nil {
 					return ctrl.Result{}, client.IgnoreNotFound(err)
 				}
 				for _, do := range all {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -170,6 +171,31 @@ func TestAFreshCreationShowsDifferencesByPathAndPrintsItsMasks(t *testing.T) {
 
 	s.Known = []string{"convergence/fresh"}
 	breaks(t, runThing(t, s, `set spec.image "it:2"`))
+}
+
+func TestAKnownFindingInTheStatusHidesNoDifference(t *testing.T) {
+	s := things(statefulSet(), inMode("fast", mysqlService), func(p pass) error {
+		p.thing.Object["status"] = map[string]any{"readyReplicas": int64(7)}
+		return p.Status().Update(p.ctx, p.thing)
+	})
+	s.Known = []string{"truthful-status/count"}
+	breaks(t, runThing(t, s, `set spec.mode "fast"`, "set spec.mode null"), "convergence/leak")
+}
+
+func TestPodsWithGeneratedNamesAreComparedByTheirPrefix(t *testing.T) {
+	s := things(func(p pass) error {
+		var pods corev1.PodList
+		err := p.live.List(p.ctx, &pods)
+		for n := len(slices.DeleteFunc(pods.Items, func(pod corev1.Pod) bool { return pod.DeletionTimestamp != nil })); n < 60 && err == nil; n++ {
+			meta := metav1.ObjectMeta{Namespace: "default", GenerateName: "it-"}
+			err = p.Create(p.ctx, &corev1.Pod{ObjectMeta: meta, Spec: corev1.PodSpec{Containers: []corev1.Container{{Name: "it", Image: "it:1"}}}})
+		}
+		return err
+	})
+	result := runThing(t, s, "kill pod[0]", "set spec.replicas 2")
+	if breaks(t, result); result.Rules["convergence/fresh"] == 0 || len(result.Masks) > 0 {
+		t.Error(result)
+	}
 }
 
 func TestClaimsThatKubernetesKeepsAreOnlyListed(t *testing.T) {

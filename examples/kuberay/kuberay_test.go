@@ -14,7 +14,7 @@ import (
 )
 
 var (
-	runs = flag.Int("runs", 20, "how many random plans to run")
+	runs = flag.Int("runs", 20, "how many plans to run")
 	seed = flag.Uint64("seed", 1, "which plans")
 )
 
@@ -24,11 +24,29 @@ var staysSuspended = []string{"pods: the cluster is still suspended, though spec
 
 // createHeadPod records its expectation in memory, and only if the reply comes. If that is lost, or the
 // operator restarts, while the cache lags, a second head is made. reconcilePods then refuses to go on.
-var twoHeads = []string{"2 head pods found", "pods: there are 2 heads", "status: with 2 heads"}
+var twoHeads = []string{"head pods found", "pods: there are 2 heads", "status: with 2 heads"}
+
+// The same can happen twice, and the failing reconciles leave the counts in the status behind.
+var moreHeads = []string{"pods: there are 3 heads", "status: with 3 heads", "WorkerReplicas of demo is"}
+
+// reconcilePods does not look for pods while RayClusterSuspended holds, so those made from a stale view stay.
+var podsWhileSuspended = []string{"heads, want 0", "workers, want 0"}
+
+// The built-in rules find these.
+var (
+	// calculateStatus sets the state to ready, and only a suspension ever sets it again.
+	staysReady = []string{"yet the RayCluster says ready"}
+	// InconsistentRayClusterStatus does not count a new observedGeneration as a reason to write the status.
+	generationFallsBehind = []string{"yet its observedGeneration is"}
+	// reconcileHeadlessService creates it for a group of several hosts, and never deletes it.
+	headlessServiceStays = []string{"Service demo-headless is left over"}
+	// reconcilePods never replaces a pod for a change in what it should be.
+	podsKeepTheirSettings = []string{".env[RAY_", "convergence/recovery"}
+)
 
 func TestRayCluster(t *testing.T) {
 	s := scenario(t)
-	s.Known = slices.Concat(staysSuspended, twoHeads)
+	s.Known = slices.Concat(staysSuspended, twoHeads, moreHeads, podsWhileSuspended, staysReady, generationFallsBehind, headlessServiceStays, podsKeepTheirSettings)
 	summary, err := props.Hunt(t.Context(), s, props.Campaign{Seed: *seed, Runs: *runs})
 	must(t, err)
 	for _, what := range slices.Sorted(maps.Keys(summary.Counts)) {
@@ -65,8 +83,7 @@ func shows(t *testing.T, path string, known []string) props.Plan {
 	must(t, err)
 	plan, err := props.ParsePlan(data)
 	must(t, err)
-	result, err := props.Run(scenario(t), plan)
-	must(t, err)
+	result := replay(t, plan)
 	if !slices.EqualFunc(result.Violations, known, func(v props.Violation, want string) bool {
 		return strings.Contains(v.Invariant+": "+v.Message, want)
 	}) {
@@ -77,8 +94,16 @@ func shows(t *testing.T, path string, known []string) props.Plan {
 
 func passes(t *testing.T, plan props.Plan) {
 	t.Helper()
-	result, err := props.Run(scenario(t), plan)
-	if must(t, err); !result.Passed() {
+	if result := replay(t, plan); !result.Passed() {
 		t.Fatalf("the way round does not help:\n%v", result)
 	}
+}
+
+func replay(t *testing.T, plan props.Plan) *props.Result {
+	t.Helper()
+	s := scenario(t)
+	s.Known = generationFallsBehind
+	result, err := props.Run(s, plan)
+	must(t, err)
+	return result
 }

@@ -67,9 +67,9 @@ func must(t *testing.T, err error) {
 }
 
 // count returns the number of pods of a node type. The built-in checks ask that they be ready.
-func count(w *sim.World, nodeType rayv1.RayNodeType) (int32, error) {
+func count(w *sim.World, nodeType rayv1.RayNodeType, opts ...client.ListOption) (int32, error) {
 	var pods corev1.PodList
-	err := w.Client().List(w.Context(), &pods, client.MatchingLabels{"ray.io/node-type": string(nodeType)})
+	err := w.Client().List(w.Context(), &pods, append(opts, client.MatchingLabels{"ray.io/node-type": string(nodeType)})...)
 	return int32(len(pods.Items)), err
 }
 
@@ -95,8 +95,9 @@ func podsMatchSpec(w *sim.World, c *rayv1.RayCluster) error {
 }
 
 func statusMatchesPods(w *sim.World, c *rayv1.RayCluster) error {
-	heads, headErr := count(w, rayv1.HeadNode)
-	workers, workerErr := count(w, rayv1.WorkerNode)
+	running := client.MatchingFields{"status.phase": string(corev1.PodRunning)}
+	heads, headErr := count(w, rayv1.HeadNode, running)
+	workers, workerErr := count(w, rayv1.WorkerNode, running)
 	switch err, headReady := errors.Join(headErr, workerErr), meta.IsStatusConditionTrue(c.Status.Conditions, string(rayv1.HeadPodReady)); {
 	case err != nil:
 		return err

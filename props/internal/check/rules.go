@@ -74,6 +74,12 @@ func AnyRunWillDo(rule string) bool {
 	return slices.Contains([]string{HasChildren, HasDatabase, HasWrites, HasEdits, WasReady}, rule)
 }
 
+// SpoilsTheEnd reports whether a run that breaks a rule may well end with the wrong objects.
+func SpoilsTheEnd(rule string) bool {
+	passing := []string{Generation, Early, Ready, NotReady, ReadyCount, Disruption, Drain, Goroutines, Leak, Remade}
+	return !IsEvidence(rule) && !slices.Contains(passing, rule)
+}
+
 // own begins the id of a user's invariant, which goes on with its name.
 const own = "own/"
 

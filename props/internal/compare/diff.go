@@ -122,7 +122,7 @@ func pairs(got, want []object) (all []difference) {
 }
 
 // generated matches a last part that is an ordinal, a hash, or one of Kubernetes' random suffixes.
-var generated = regexp.MustCompile(`-(v?\d+|[a-z]*\d[a-z0-9]{3,}|[a-z0-9]{3,}\d[a-z]*|[a-f]{6,}|[bcdfghj-np-tv-xz]{5,})$`)
+var generated = regexp.MustCompile(`-(v?\d+|[a-z]*\d[a-z0-9]{3,}|[a-z0-9]{3,}\d[a-z]*|[a-f]{6,}|[bcdfghj-np-tv-z0-9]{5,})$`)
 
 func generatedFrom(name string) string { return generated.ReplaceAllString(name, "-*") }
 

@@ -48,12 +48,16 @@ func (c *trial) compare() {
 		manifest := s.Manifest()
 		fresh, stale = c.against(func(n int) plan.Plan { return creation(manifest, n) })
 	}
+	all := slices.Clone(stale)
 	if fresh != nil {
 		c.outcome.Rules[check.Fresh]++
 		c.outcome.Rules[check.Leak]++
 		stale = c.withoutKept(stale)
 	}
-	c.checkTwin(fresh != nil && len(stale) == 0)
+	// If the run has ended as a fresh creation does, a twin that has not is the one in the wrong.
+	c.checkTwin(fresh != nil && len(stale) == 0, func(o *object) bool {
+		return fresh != nil && !slices.ContainsFunc(all, func(d difference) bool { return d.got == o && d.want == nil })
+	})
 	if c.outcome.Settled() {
 		c.report(check.Fresh, stale, "a new one with this spec")
 	}
@@ -129,8 +133,8 @@ func (c *trial) withoutKept(all []difference) []difference {
 	})
 }
 
-// checkTwin is told whether the run has ended as a fresh creation does. If so, a twin that has not is the one in the wrong.
-func (c *trial) checkTwin(endedWell bool) {
+// checkTwin is told whether the run has ended as a fresh creation does, and which of its objects that has too.
+func (c *trial) checkTwin(endedWell bool, wanted func(*object) bool) {
 	s := c.outcome.End
 	lostData := s.Database.Engine != "" && s.FaultSince(0, func(f state.Fault) bool { return f.Has(state.Wipes) }) != ""
 	if len(s.Faults) == 0 || lostData || !slices.ContainsFunc(c.plan.Steps, plan.Step.IsFault) {
@@ -147,7 +151,7 @@ func (c *trial) checkTwin(endedWell bool) {
 	c.outcome.Rules[check.Twin]++
 	c.checkRemade(twin)
 	// What the twin never had may be kept, but not what it cleared away.
-	cleared := func(d difference) bool { return d.want == nil && twin.deletions[d.ref()] != nil }
+	cleared := func(d difference) bool { return d.want == nil && twin.deletions[d.ref()] != nil && !wanted(d.got) }
 	others := c.withoutKept(slices.DeleteFunc(slices.Clone(found), cleared))
 	if endedWell {
 		others = nil

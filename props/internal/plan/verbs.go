@@ -41,6 +41,9 @@ const Everything = "*"
 // AnyPod is the one component of a resource that is not a Cluster.
 const AnyPod = "pod"
 
+// MissingNode is the value of a label that no node has.
+const MissingNode = "no-such-node"
+
 // Verbs is the whole language.
 var Verbs = []*Verb{
 	request("scale-out", Component, Count),

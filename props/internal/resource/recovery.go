@@ -24,6 +24,8 @@ type edit struct {
 	at    time.Duration
 	// guess holds of a try until it is seen to work. fromHealth says that all was well before it.
 	guess, fromHealth bool
+	// doomed says that it asks for what no world has.
+	doomed bool
 	// Giving undoPath the undoValue takes it back.
 	undoPath  []string
 	undoValue any
@@ -66,6 +68,10 @@ func (t *Target) takeBackGuesses(r *run.Runner) (bool, error) {
 		return false, nil
 	}
 	trouble := r.Trouble()
+	if trouble == "" && slices.ContainsFunc(t.edits, func(e edit) bool { return e.guess && e.doomed }) {
+		r.Note("take the edit back, before it reaches a pod")
+		return true, t.takeBack(r, first)
+	}
 	if trouble == "" {
 		for i := range t.edits {
 			t.edits[i].guess = false

@@ -14,6 +14,7 @@ import (
 
 	"github.com/driftsim/driftsim/props/internal/plan"
 	"github.com/driftsim/driftsim/props/internal/run"
+	"github.com/driftsim/driftsim/sim"
 )
 
 // Take does the step of an action, and waits for what follows.
@@ -62,6 +63,7 @@ type misfit struct{ error }
 func (t *Target) set(r *run.Runner, step plan.Step) (bool, error) {
 	path, value := plan.Assigned(step)
 	e := edit{path: path, value: value, guess: step.Verb == "try", at: t.Now()}
+	e.doomed = strings.Contains(step.Text, sim.MissingImage) || strings.Contains(step.Text, plan.MissingNode)
 	e.fromHealth = e.guess && t.ActiveFault() == "" && r.Trouble() == ""
 	changed, err := t.assign(r, path, value, e.noteUndo)
 	if e.guess && errors.As(err, new(misfit)) {

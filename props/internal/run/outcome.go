@@ -19,8 +19,8 @@ type Outcome struct {
 	Elapsed time.Duration
 	Digest  uint64
 
-	// Known says that a declared finding was met.
-	Known bool
+	// Spoilt says that a declared finding was met, of a sort that a comparison would only show again.
+	Spoilt bool
 	// Loaded says that the database took its first data.
 	Loaded    bool
 	NoParking bool
@@ -55,7 +55,7 @@ type Write struct {
 
 // Settled reports whether nothing is known to be wrong, or in doubt.
 func (o *Outcome) Settled() bool {
-	return len(o.Violations) == 0 && !o.Known && !o.BadStart && !o.Abandoned &&
+	return len(o.Violations) == 0 && !o.Spoilt && !o.BadStart && !o.Abandoned &&
 		!slices.ContainsFunc(o.Doubts, func(doubt check.Violation) bool { return !check.AnyRunWillDo(doubt.Rule) })
 }
 
@@ -76,7 +76,7 @@ func (o *Outcome) File(known []string, v check.Violation) bool {
 		list = &o.Doubts
 	}
 	if text := Match(known, v); text != "" {
-		o.Counts["known: "+text], o.Known = 1, o.Known || list == &o.Violations
+		o.Counts["known: "+text], o.Spoilt = 1, o.Spoilt || check.SpoilsTheEnd(v.Rule)
 		return false
 	}
 	if slices.ContainsFunc(*list, v.Like) {

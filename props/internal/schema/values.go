@@ -18,8 +18,6 @@ import (
 	"github.com/driftsim/driftsim/sim"
 )
 
-const noSuchNode = "no-such-node"
-
 // opaque are Kubernetes' own types, which operators pass on whole, and in which a guess is rarely valid.
 var opaque = regexp.MustCompile(`(?i)(probe|securitycontext|lifecycle|selector|valuefrom|ref|datasource|status)$`)
 
@@ -28,9 +26,9 @@ func wellKnown(f *field, s *node, value any) bool {
 	text, _ := value.(string)
 	switch name := strings.ToLower(f.path[len(f.path)-1]); {
 	case name == "nodeselector" && s.Type == "object":
-		f.values, f.bad = []any{object{corev1.LabelOSStable: "linux"}}, []any{object{"example": noSuchNode}}
+		f.values, f.bad = []any{object{corev1.LabelOSStable: "linux"}}, []any{object{"example": plan.MissingNode}}
 	case name == "affinity" && s.Properties["nodeAffinity"].Type != "":
-		f.values, f.bad = []any{affinity(corev1.LabelOSStable, "linux")}, []any{affinity("example", noSuchNode)}
+		f.values, f.bad = []any{affinity(corev1.LabelOSStable, "linux")}, []any{affinity("example", plan.MissingNode)}
 	case name == "tolerations" && s.Type == "array":
 		f.values = []any{[]any{object{"key": "example", "operator": "Exists"}}}
 	case (name == "env" || name == "extraenv") && s.Type == "array":

@@ -47,7 +47,7 @@ const silence = "no phase or conditions"
 
 var (
 	readyType     = regexp.MustCompile(`^(Cluster)?(Ready|Available)$`)
-	unsettledType = regexp.MustCompile(`Degraded|Progress|Reconciling|Updating|Upgrading|Scaling|Rolling|Stalled`)
+	unsettledType = regexp.MustCompile(`Degraded|Progress|Stalled|(?i:reconcil|updat|upgrad|scal|roll|pend|start|stopp|paus|resum|resiz|migrat|recover|creat|delet|terminat)ing`)
 	readyPhase    = regexp.MustCompile(`(?i)^(ready|running|available|healthy)$`)
 	unreadyPhase  = regexp.MustCompile(`(?i)^(pending|creating|initializing|starting|provisioning|progressing|reconciling|updating|upgrading|scaling\w*|` +
 		`degraded|not.?ready|unavailable|unhealthy|failed|error)$`)
