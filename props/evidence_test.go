@@ -67,7 +67,8 @@ func TestAnEmptyRunDoesNotPass(t *testing.T) {
 			contains(t, result.String(), "Inconclusive: ", tc.want, "see evidence/"+tc.rule+" in ")
 
 			summary := campaign(t, tc.scenario, props.Campaign{Runs: 16})
-			if contains(t, fmt.Sprint(summary.Inconclusive), tc.want); summary.Passed() {
+			contains(t, fmt.Sprint(summary.Inconclusive), tc.want)
+			if summary.Passed() {
 				t.Error("the campaign passed")
 			}
 		})
@@ -89,7 +90,8 @@ func TestCheckFailsIfNoPlanProvedAnything(t *testing.T) {
 	s.World.Engines = []engines.Model{mysqlmodel.New}
 	t.Chdir(t.TempDir())
 	r, _ := check(t, s, "checks=5")
-	if contains(t, r.output, "no container was recognised"); !r.failed {
+	contains(t, r.output, "no container was recognised")
+	if !r.failed {
 		t.Error("it passed")
 	}
 }

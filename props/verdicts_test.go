@@ -69,7 +69,8 @@ func brokenConsole(p pass) error {
 func TestABlockedPodExcusesOnlyItself(t *testing.T) {
 	blocked := []string{"bad-image pod[1] held", "kill pod[1]"}
 	sound := runThing(t, things(statefulSet()), blocked...)
-	if breaks(t, sound); sound.Counts["excuse convergence by bad-image"] == 0 {
+	breaks(t, sound)
+	if sound.Counts["excuse convergence by bad-image"] == 0 {
 		t.Error(sound.Counts)
 	}
 	result := runThing(t, things(statefulSet(), inMode("fast", brokenConsole)), append(blocked, `set spec.mode "fast"`)...)
@@ -109,7 +110,8 @@ func deployment(strategy appsv1.DeploymentStrategyType) work {
 
 func TestADeploymentsRolloutIsTheOperatorsOwnAct(t *testing.T) {
 	rolled := runThing(t, things(deployment(appsv1.RollingUpdateDeploymentStrategyType)), `set spec.image "it:2"`)
-	if breaks(t, rolled); rolled.Counts["run without faults"] != 1 {
+	breaks(t, rolled)
+	if rolled.Counts["run without faults"] != 1 {
 		t.Error(rolled.Counts)
 	}
 	breaks(t, runThing(t, things(deployment(appsv1.RecreateDeploymentStrategyType)), `set spec.image "it:2"`), "availability/disruption")
@@ -146,7 +148,8 @@ func TestAStrangersMySQLTakesWritesAndMustKeepThem(t *testing.T) {
 	}
 	s := mysqlThing(mysqlService, inMode("fast", wipe))
 	kept := runThing(t, s, "kill pod[0]")
-	if breaks(t, kept); kept.Counts["client write"] == 0 || kept.Rules["durability/writer"] == 0 {
+	breaks(t, kept)
+	if kept.Counts["client write"] == 0 || kept.Rules["durability/writer"] == 0 {
 		t.Error(kept.Coverage)
 	}
 	contains(t, runThing(t, s, `set spec.mode "fast"`).String(), "Rule: durability/disk")
@@ -193,7 +196,8 @@ func TestPodsWithGeneratedNamesAreComparedByTheirPrefix(t *testing.T) {
 		return err
 	})
 	result := runThing(t, s, "kill pod[0]", "set spec.replicas 2")
-	if breaks(t, result); result.Rules["convergence/fresh"] == 0 || len(result.Masks) > 0 {
+	breaks(t, result)
+	if result.Rules["convergence/fresh"] == 0 || len(result.Masks) > 0 {
 		t.Error(result)
 	}
 }

@@ -26,8 +26,8 @@ var staysSuspended = []string{"pods: the cluster is still suspended, though spec
 // operator restarts, while the cache lags, a second head is made. reconcilePods then refuses to go on.
 var twoHeads = []string{"head pods found", "pods: there are 2 heads", "status: with 2 heads"}
 
-// The same can happen twice, and the failing reconciles leave the counts in the status behind.
-var moreHeads = []string{"pods: there are 3 heads", "status: with 3 heads", "WorkerReplicas of demo is"}
+// The same can happen again, and the failing reconciles leave the counts in the status behind.
+var moreHeads = []string{"pods: there are 3 heads", "status: with 3 heads", "pods: there are 4 heads", "status: with 4 heads", "WorkerReplicas of demo is"}
 
 // reconcilePods does not look for pods while RayClusterSuspended holds, so those made from a stale view stay.
 var podsWhileSuspended = []string{"heads, want 0", "workers, want 0"}

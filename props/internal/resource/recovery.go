@@ -124,15 +124,20 @@ func (t *Target) takeBackImpossible(r *run.Runner) (bool, error) {
 
 // impossibleEdit returns the first edit that gave the spec what a pod is stuck on, or -1.
 func (t *Target) impossibleEdit(pod *corev1.Pod) int {
-	demands := stuckOn(pod)
-	if len(demands) == 0 {
-		return -1
-	}
-	present, _ := t.Asked()
-	demands = slices.DeleteFunc(demands, func(word string) bool { return !present.Has(word) })
+	demands := t.impossibleDemands(pod)
 	return slices.IndexFunc(t.edits, func(e edit) bool {
 		return slices.ContainsFunc(demands, state.WordsIn(map[string]any{e.path[len(e.path)-1]: e.value}).Has)
 	})
+}
+
+// impossibleDemands returns the words of the spec that keep a pod from running.
+func (t *Target) impossibleDemands(pod *corev1.Pod) []string {
+	demands := stuckOn(pod)
+	if len(demands) == 0 {
+		return nil
+	}
+	present, _ := t.Asked()
+	return slices.DeleteFunc(demands, func(word string) bool { return !present.Has(word) })
 }
 
 // stuckOn returns the words in a pod's spec that keep it from running.

@@ -145,6 +145,10 @@ func (t *Target) Excuse(rule string, object state.Ref) string {
 			return lost[0].Name
 		}
 		return cmp.Or(fault, t.usersDoing())
+	case check.Deletion: // which may wait for a pod that is made from the spec
+		if slices.ContainsFunc(t.PodNames(), func(name string) bool { return len(t.impossibleDemands(t.Pods[name])) > 0 }) {
+			return badEdit
+		}
 	case check.Leak: // no operator can clean up after a resource that it never hears of again
 		if t.Children[object].Late {
 			return t.FaultSince(0, func(f state.Fault) bool { return f.Has(state.Rewinds) })
