@@ -43,7 +43,8 @@ func (f *Finding) String() string {
 // Save writes the plan into dir as [Plan.Save] does and, if an invariant broke, its page
 // beside it. replay, which may be nil, returns the command that replays a saved plan.
 func (f *Finding) Save(dir string, replay func(path string) string) (err error) {
-	if f.Path, err = f.Plan.Save(dir); err != nil || len(f.Violations) == 0 {
+	f.Path, err = f.Plan.Save(dir)
+	if err != nil || len(f.Violations) == 0 {
 		return err
 	}
 	command := ""

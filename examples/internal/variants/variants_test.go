@@ -10,20 +10,23 @@ import (
 
 var (
 	first     = flag.Uint64("seed", 1, "the first seed")
-	seeds     = flag.Uint64("seeds", 1, "how many seeds to try")
+	seeds     = flag.Uint64("seeds", 0, "try every variant on this many seeds; by default a quarter of them get one")
 	noActions = flag.Bool("no-actions", false, "draw the edits from the CRD")
 )
 
 // search runs the default number of plans on each seed.
 func search(t *testing.T, variants []Variant, judge func(*testing.T, uint64, *props.Summary)) {
-	for _, v := range variants {
+	for i, v := range variants {
 		t.Run(v.Name, func(t *testing.T) {
+			if *seeds == 0 && i%4 != 0 {
+				t.Skip("give -seeds to try them all, as CI does")
+			}
 			t.Parallel()
 			s := v.Scenario()
 			if *noActions {
 				s.Actions = nil
 			}
-			for seed := *first; seed < *first+*seeds; seed++ {
+			for seed := *first; seed < *first+max(*seeds, 1); seed++ {
 				summary, err := props.Hunt(t.Context(), s, props.Campaign{Seed: seed, StopAtFirst: true, Workers: 1})
 				if err != nil {
 					t.Fatal(err)
