@@ -37,8 +37,8 @@ type sighting struct {
 	*Finding
 }
 
-// Passed reports whether every invariant is known to have held in every run.
-func (s *Summary) Passed() bool { return len(s.Findings)+len(s.Inconclusive) == 0 }
+// Passed reports whether every invariant is known to have held in every run, and there was one.
+func (s *Summary) Passed() bool { return s.Runs > 0 && len(s.Findings)+len(s.Inconclusive) == 0 }
 
 // Tried says how often each rule had something to judge, and what was not modelled or not compared.
 func (s *Summary) Tried() string { return report.Coverage(s.Coverage) }

@@ -3,6 +3,7 @@ package sim
 import (
 	"context"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
@@ -15,6 +16,7 @@ import (
 	"github.com/driftsim/driftsim/sim/internal/clients"
 	"github.com/driftsim/driftsim/sim/internal/gap"
 	"github.com/driftsim/driftsim/sim/internal/heartbeat"
+	"github.com/driftsim/driftsim/sim/internal/host"
 	"github.com/driftsim/driftsim/sim/internal/kube"
 	"github.com/driftsim/driftsim/sim/internal/kubelet"
 	"github.com/driftsim/driftsim/sim/internal/loop"
@@ -127,16 +129,34 @@ func (w *World) Settle() error {
 	return presentable(err)
 }
 
+// longestBackOff is that of controller-runtime's default rate limiter, and a little more.
+const longestBackOff = 1010 * time.Second
+
 func (w *World) settle() error {
+	if err := w.awaitQuiet(); err != nil || w.operator.current().Failing() == nil {
+		return err
+	}
+	// The last error may have been a passing one, so each reconcile gets one more try.
+	rested := w.Elapsed()
+	w.Await(longestBackOff, func() bool {
+		return !slices.ContainsFunc(w.operator.current().Failures(), func(f host.Failure) bool { return f.At <= rested })
+	})
+	if err := w.awaitQuiet(); err != nil {
+		return err
+	}
+	if err := w.operator.current().Failing(); err != nil {
+		return fmt.Errorf("%w: %w", ErrFailing, err)
+	}
+	return nil
+}
+
+func (w *World) awaitQuiet() error {
 	limit := w.Elapsed() + settleLimit
 	for !w.wait(loop.Wait{Limit: settleLimit, Quiet: quiet}) {
 		// A quiet world may be waiting out a requeue of many hours.
 		if last := w.loop.LastChange(); last.At > limit-settleLimit/2 || !w.loop.Idle() {
 			return fmt.Errorf("%w in %v; the last change was %v", w.operator.restless(), settleLimit, Entry(last))
 		}
-	}
-	if err := w.operator.current().Failing(); err != nil {
-		return fmt.Errorf("%w: %w", ErrFailing, err)
 	}
 	return nil
 }

@@ -100,6 +100,18 @@ var editBugs = []Variant{{
 		}
 	},
 }, {
+	Name:  "password-for-each-edit",
+	Story: "It builds the admin Secret anew for each generation, so any edit changes the password.",
+	change: func(o *operator) {
+		o.secrets = inOrder(o.ensureSecrets, func(ctx context.Context, g *grid) error {
+			if g.Generation == 1 || g.Status.ObservedGeneration == g.Generation {
+				return nil
+			}
+			secret := &corev1.Secret{ObjectMeta: g.child("-admin")}
+			return o.put(ctx, o.live, g, secret, func() { secret.Data = newSecret(g, "-admin").Data })
+		})
+	},
+}, {
 	Name:  "nil-resources",
 	Story: "It logs the CPU request without checking that the optional resources are there.",
 	change: func(o *operator) {

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -78,15 +79,33 @@ var faultBugs = []Variant{{
 		}
 	},
 }, {
-	Name:  "stale-view-deletes-metrics",
-	Story: "It trusts its cache and deletes by name, so an old spec makes it delete a metrics Service that is wanted again.",
+	Name:  "conflict-dropped",
+	Story: "It takes a conflict on the ConfigMap for someone else's success, and skips it for the rest of that generation.",
 	change: func(o *operator) {
-		o.live = o.Client
-		o.metrics = func(ctx context.Context, g *grid) error {
-			if g.wantsMetrics() {
-				return o.switchMetrics(ctx, g)
+		var done int64
+		o.config = func(ctx context.Context, g *grid) error {
+			found, err := findOwn(ctx, o.live, g, &corev1.ConfigMap{ObjectMeta: g.child("-config")})
+			if err != nil || found && done == g.Generation {
+				return err
 			}
-			return client.IgnoreNotFound(o.Delete(ctx, &corev1.Service{ObjectMeta: g.child("-metrics")}))
+			err = o.putConfig(ctx, g)
+			if err == nil || apierrors.IsConflict(err) {
+				done, err = g.Generation, nil
+			}
+			return err
+		}
+	},
+}, {
+	Name:  "finalizer-added-last",
+	Story: "It makes its ClusterRole before it adds the finalizer, so a deletion after a crash between them leaves the role.",
+	change: func(o *operator) {
+		o.cleanUp = func(ctx context.Context, g *grid) error { return client.IgnoreNotFound(o.Delete(ctx, nodeReader(g))) }
+		o.read = func(ctx context.Context, key client.ObjectKey, g *grid) error {
+			err := o.readGrid(ctx, key, g)
+			if err != nil || g.DeletionTimestamp != nil {
+				return err
+			}
+			return o.ensureNodeReader(ctx, g)
 		}
 	},
 }, {

@@ -2,8 +2,10 @@ package variants
 
 import (
 	"context"
+	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 )
@@ -45,6 +47,15 @@ var rolloutBugs = []Variant{{
 				return err
 			}
 			return o.remove(ctx, &outdated[len(outdated)-1])
+		}
+	},
+}, {
+	Name:  "restarts-for-ever",
+	Story: "It stamps the template with the time in every pass, so each change in a member starts another rollout.",
+	change: func(o *operator) {
+		o.shapePod = func(g *grid, pod *corev1.PodTemplateSpec) {
+			o.shapeMember(g, pod)
+			pod.Annotations["grid.example.com/reconciledAt"] = time.Now().Format(time.RFC3339)
 		}
 	},
 }, {

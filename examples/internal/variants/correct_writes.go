@@ -42,6 +42,10 @@ var writeStyles = []Variant{{
 		}
 	},
 }, {
+	Name:   "trusts-its-cache",
+	Story:  "It reads the Grid from its cache, as most operators do, so an old spec may undo an edit for a moment.",
+	change: func(o *operator) { o.read = o.readCached },
+}, {
 	Name:  "restarted-at",
 	Story: "It restarts members for new settings as kubectl would, with the time in an annotation of the template.",
 	change: func(o *operator) {

@@ -3,6 +3,8 @@ package check
 import (
 	"slices"
 
+	appsv1 "k8s.io/api/apps/v1"
+
 	"github.com/driftsim/driftsim/props/internal/state"
 )
 
@@ -53,12 +55,21 @@ func Blocked(s *state.State, object state.Ref) (fault string) {
 		case object == s.Ref:
 			return true
 		case object.Kind == state.KindPod:
-			return b.Pod == object.Name || (b.Pod == "" || isMember(b.Pod)) && inDatabase(s, object.Name, isMember)
+			return b.Pod == object.Name || waitsInOrder(s, object.Name, b.Pod) || (b.Pod == "" || isMember(b.Pod)) && inDatabase(s, object.Name, isMember)
 		case b.Pod == "":
 			return true
 		}
 		return s.FamilyOf(b.Pod) == object.Name
 	})
+}
+
+// waitsInOrder reports whether a StatefulSet may hold one pod back for another, as it does under OrderedReady.
+func waitsInOrder(s *state.State, pod, other string) bool {
+	if s.Pods[pod] == nil || s.FamilyOf(pod) != s.FamilyOf(other) {
+		return false
+	}
+	set, _ := s.Workload(s.Pods[pod]).(*appsv1.StatefulSet)
+	return set != nil && set.Spec.PodManagementPolicy == appsv1.OrderedReadyPodManagement
 }
 
 // inDatabase also counts a pod that has yet to join, if it is of a member's family.

@@ -95,7 +95,7 @@ func lostVoters(s *state.State, g model.Group) (n int) {
 // Reachable asks that the client's last write have got through, if the database could take it.
 func Reachable(s *state.State, sheet *Sheet) {
 	short := slices.ContainsFunc(s.Database.Groups, func(g model.Group) bool { return up(s, g, "") < g.Quorum }) || lacksComponent(s)
-	if !s.ClientOn || s.Acknowledged == 0 || short || !state.Led(s.Database) || s.Shape.Stopped("") || s.Shape.Terminating() {
+	if !s.ClientOn || !s.Shape.KeepsData() || s.Acknowledged == 0 || short || !state.Led(s.Database) || s.Shape.Stopped("") || s.Shape.Terminating() {
 		return
 	}
 	sheet.Run(Service)

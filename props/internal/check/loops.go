@@ -16,12 +16,16 @@ import (
 const (
 	loopLength = 200
 	loopPeriod = 250 * time.Millisecond
+	// So are so many restarts, though the pods do change.
+	loopRestarts = 30
 )
 
 // Loops finds an update that each pass makes, and that starts the next.
 type Loops struct {
 	streaks map[state.Ref]streak
 	last    sim.Entry
+	// restarts counts the rollouts of each workload that only an annotation started, since the user or a fault last did anything.
+	restarts map[state.Ref]int
 }
 
 // A streak counts the updates of one object: all of them, and the fast ones since some time.
@@ -34,23 +38,36 @@ func (l *Loops) Observe(_ *state.State, e sim.Entry, sheet *Sheet) {
 	if e.Kind.Kind == state.KindPod && !e.ByOperator() {
 		clear(l.streaks)
 	}
+	if state.ByUser(e) || e.Verb == sim.VerbFault {
+		clear(l.restarts)
+	}
 	if !e.ByOperator() || e.Verb != sim.VerbUpdate || e.Kind.Kind == "Event" {
 		return
 	}
 	if l.streaks == nil {
-		l.streaks = map[state.Ref]streak{}
+		l.streaks, l.restarts = map[state.Ref]streak{}, map[state.Ref]int{}
 		sheet.Run(Loop)
 	}
 	ref := state.RefOf(e)
+	if onlyRestarts(e) {
+		l.restarts[ref]++
+	}
 	run := l.streaks[ref]
 	if run.fast == 0 || e.At-run.since > loopLength*loopPeriod {
 		run.fast, run.since = 0, e.At
 	}
 	run.all, run.fast = run.all+1, run.fast+1
 	l.streaks[ref], l.last = run, e
-	if run.fast == loopLength {
+	if run.fast == loopLength || l.restarts[ref] == loopRestarts {
 		Looping(sheet, e)
 	}
+}
+
+func onlyRestarts(update sim.Entry) bool {
+	was, _, isWorkload := state.Replicas(update.Old)
+	is, _, _ := state.Replicas(update.New)
+	return isWorkload && was == is && update.Old.GetGeneration() != update.New.GetGeneration() &&
+		strings.HasPrefix(changedField(update.Old, update.New), "spec.template.metadata.annotations.")
 }
 
 // AtRest finds a loop of slow passes. It differs from a heartbeat in leaving the operator no rest.

@@ -102,12 +102,9 @@ func pairs(got, want []object) (all []difference) {
 		all = append(all, difference{got: &got[i]})
 	}
 	matched := make([]bool, len(want))
-	stem := func(ref state.Ref) state.Ref {
-		return state.Ref{Group: ref.Group, Kind: ref.Kind, Namespace: ref.Namespace, Name: generatedFrom(ref.Name)}
-	}
-	for _, name := range [...]func(state.Ref) state.Ref{func(ref state.Ref) state.Ref { return ref }, stem} {
+	for _, alike := range [...]func(a, b *object) bool{func(a, b *object) bool { return a.ref == b.ref }, namedAlike} {
 		for k := range want {
-			i := slices.IndexFunc(all, func(d difference) bool { return !matched[k] && d.want == nil && name(d.got.ref) == name(want[k].ref) })
+			i := slices.IndexFunc(all, func(d difference) bool { return !matched[k] && d.want == nil && alike(d.got, &want[k]) })
 			if i >= 0 {
 				all[i].want, matched[k] = &want[k], true
 			}
@@ -121,8 +118,21 @@ func pairs(got, want []object) (all []difference) {
 	return all
 }
 
+// namedAlike lets one of two random suffixes look like a word, if it is as long as the other.
+func namedAlike(a, b *object) bool {
+	x, y := a.ref, b.ref
+	if a.namedByAPI && b.namedByAPI { // which adds five characters
+		x.Name, y.Name = x.Name[:len(x.Name)-5], y.Name[:len(y.Name)-5]
+	} else if len(x.Name) == len(y.Name) && (generated.MatchString(x.Name) || generated.MatchString(y.Name)) {
+		x.Name, y.Name = state.Stem(x.Name), state.Stem(y.Name)
+	} else {
+		x.Name, y.Name = generatedFrom(x.Name), generatedFrom(y.Name)
+	}
+	return x == y
+}
+
 // generated matches a last part that is an ordinal, a hash, or one of Kubernetes' random suffixes.
-var generated = regexp.MustCompile(`-(v?\d+|[a-z]*\d[a-z0-9]{3,}|[a-z0-9]{3,}\d[a-z]*|[a-f]{6,}|[bcdfghj-np-tv-z0-9]{5,})$`)
+var generated = regexp.MustCompile(`-(v?\d+|[a-z]*\d[a-z0-9]{3,}|[a-z0-9]{2,}\d[a-z0-9]{2,}|[a-z0-9]{3,}\d[a-z]*|[a-f]{5,}|[bcdfghj-np-tv-z]{5,})$`)
 
 func generatedFrom(name string) string { return generated.ReplaceAllString(name, "-*") }
 
@@ -150,7 +160,7 @@ var (
 	// freeform ends where the operator's own names begin.
 	freeform = regexp.MustCompile(`(?:\b(labels|annotations)\.|\bdata\.|\benv\[)(.*)`)
 	// historical matches the names of things that are meant to remember the past.
-	historical = regexp.MustCompile(`(?i)last|initial|bootstrap|previous|original|restart|revision|generation|resource.?version`)
+	historical = regexp.MustCompile(`(?i)last|histor|initial|bootstrap|previous|original|restart|revision|generation|resource.?version`)
 	podSetting = regexp.MustCompile(`\.(env|args|command)\b`)
 )
 
@@ -188,6 +198,6 @@ var verdictField = regexp.MustCompile(`^status\.(phase|state|ready|conditions\[(
 func (c comparison) misreports(path string, got, want any) bool {
 	name := path[strings.LastIndexByte(path, '.')+1:]
 	_, isText := want.(string)
-	repeats := (isText || state.Size.MatchString(name)) && !historical.MatchString(name) && !strings.Contains(path, "conditions[")
+	repeats := (isText || state.Size.MatchString(name)) && !historical.MatchString(path) && !strings.Contains(path, "[") // a list may be a log
 	return verdictField.MatchString(path) || repeats && c.present.Has(fmt.Sprint(want)) && c.withdrawn.Has(fmt.Sprint(got))
 }

@@ -27,9 +27,9 @@ type object struct {
 	ref    state.Ref
 	fields map[string]any
 	// kept is why it may stay when it is not wanted. unused says that it is a claim that no pod has.
-	kept            string
-	unused, touched bool
-	isStatus        bool
+	kept                 string
+	unused, touched      bool
+	isStatus, namedByAPI bool
 }
 
 func dumpOf(s *state.State) dump {
@@ -47,6 +47,11 @@ func dumpOf(s *state.State) dump {
 			continue
 		}
 		o := object{ref: child.Ref, fields: fieldsOf(child), kept: check.Kept(s, child), touched: child.Touched}
+		o.namedByAPI = child.ByOperator && child.GetGenerateName() != "" && len(child.Ref.Name) > 5
+		// A claim of an earlier life may be collected just as a new pod takes it, which is a race within Kubernetes.
+		if child.GetDeletionTimestamp() != nil && (child.Ref.Kind != state.KindClaim || child.Life == s.Lives) {
+			o.fields["terminating"] = true
+		}
 		o.unused = child.Ref.Kind == state.KindClaim && !slices.Contains(used, child.Ref.Name)
 		if child.Ref.Kind == state.KindPod { // which follow from the others
 			pods = append(pods, o)
@@ -97,9 +102,6 @@ func fieldsOf(child *state.Child) map[string]any {
 		case (kind == "Service" || kind == "StatefulSet") && allocated.MatchString(path) && value != corev1.ClusterIPNone:
 			delete(fields, path)
 		}
-	}
-	if child.GetDeletionTimestamp() != nil {
-		fields["terminating"] = true
 	}
 	return fields
 }

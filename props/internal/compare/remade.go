@@ -2,6 +2,7 @@ package compare
 
 import (
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -22,44 +23,85 @@ func (c *trial) checkRemade(twin *Reference) {
 	deletedAgain(s, twin, &sheet)
 	// A view of the past rightly brings the past's secrets and work back.
 	if s.FaultSince(0, func(f state.Fault) bool { return f.Has(state.Rewinds) }) == "" {
-		c.generatedAgain(s, twin, &sheet)
+		c.generatedAgain(twin, &sheet)
 		runAgain(s, twin, &sheet)
 	}
-	for _, v := range sheet.Violations {
-		v.At = c.outcome.Elapsed
-		c.outcome.File(c.setup.Known, *v)
-	}
+	c.file(&sheet)
 }
 
 const notInTheTwin = ", which it does not do without the faults"
 
-// lossless are the kinds that can be deleted and made again with no harm.
-var lossless = []string{
-	state.KindPod, "ConfigMap", "PodDisruptionBudget", "Job", "ServiceAccount", "Role", "RoleBinding", "ClusterRole", "ClusterRoleBinding", "NetworkPolicy",
+// holdsState reports whether something is lost when a child is deleted and made again: data, a password, every pod at once, or an address.
+func holdsState(ref state.Ref, now *state.Child) bool {
+	if now != nil && ref.Kind == "Service" {
+		return plan.Field(state.Content(now.Object), []string{"spec", "type"}) == "LoadBalancer"
+	}
+	return slices.Contains([]string{state.KindClaim, "PersistentVolume", "Secret", "StatefulSet", "Namespace"}, ref.Kind)
 }
 
 func deletedAgain(s *state.State, twin *Reference, sheet *check.Sheet) {
 	for _, ref := range slices.SortedFunc(maps.Keys(s.Remade), state.Ref.Compare) {
 		acts := s.Remade[ref]
-		if len(acts) > len(twin.remade[ref]) && len(s.Deletions[ref]) > len(twin.deletions[ref]) && !slices.Contains(lossless, ref.Kind) {
+		switch {
+		case len(acts) <= len(twin.remade[ref]), len(s.Deletions[ref]) <= len(twin.deletions[ref]):
+			continue
+		case holdsState(ref, s.Children[ref]):
 			v := sheet.Break(check.Remade, ref, "the operator deleted %s while it was wanted"+notInTheTwin, check.Noun(ref))
 			v.Key, v.Cause = ref.Kind, acts[len(acts)-1]
+		case ref.Kind != state.KindPod:
+			sheet.Note("the operator deleted %s and made it again"+notInTheTwin, check.Noun(ref))
 		}
 	}
 }
 
-// generatedAgain finds a random value in a Secret that was replaced.
-func (c *trial) generatedAgain(s *state.State, twin *Reference, sheet *check.Sheet) {
-	byName := func(a, b state.SecretKey) int {
+// regenerated returns the keys of Secrets whose random values the operator has replaced.
+func (c *trial) regenerated() []state.SecretKey {
+	keys := slices.SortedFunc(maps.Keys(c.outcome.End.Rewritten), func(a, b state.SecretKey) int {
 		return strings.Compare(a.Secret.Name+" "+a.Key, b.Secret.Name+" "+b.Key)
-	}
-	for _, key := range slices.SortedFunc(maps.Keys(s.Rewritten), byName) {
-		acts := s.Rewritten[key]
-		random := c.masks[difference{want: &object{ref: key.Secret}, path: "data." + key.Key}.mask()]
-		if random && len(acts) > len(twin.rewritten[key]) {
+	})
+	return slices.DeleteFunc(keys, func(key state.SecretKey) bool {
+		return !c.masks[difference{want: &object{ref: key.Secret}, path: "data." + key.Key}.mask()]
+	})
+}
+
+func (c *trial) generatedAgain(twin *Reference, sheet *check.Sheet) {
+	for _, key := range c.regenerated() {
+		if acts := c.outcome.End.Rewritten[key]; len(acts) > len(twin.rewritten[key]) {
 			v := sheet.Break(check.Remade, key.Secret, "the operator generated %s of %s again"+notInTheTwin, key.Key, check.Noun(key.Secret))
 			v.Key, v.Cause = "Secret data", acts[len(acts)-1]
 		}
+	}
+}
+
+var (
+	password = regexp.MustCompile(`(?i)pass(word|wd)?$`)
+	rotation = regexp.MustCompile(`(?i)pass|secret|rotat|auth|cred|user|account`)
+)
+
+// checkPasswords finds one that is generated again with no fault, where the twin could not tell, and that no step has asked for.
+func (c *trial) checkPasswords() {
+	s := c.outcome.End
+	asked := slices.ContainsFunc(c.plan.Steps, func(step plan.Step) bool { return step.Verb == "do" || rotation.MatchString(step.Path+step.Text) })
+	if asked || len(s.Faults) > 0 || s.Lives > 1 {
+		return
+	}
+	var sheet check.Sheet
+	for _, key := range c.regenerated() {
+		if password.MatchString(key.Key) {
+			v := sheet.Break(check.Remade, key.Secret, "the operator generated %s of %s again, though no edit asked for that", key.Key, check.Noun(key.Secret))
+			v.Key, v.Cause = "Secret data", s.Rewritten[key][0]
+		}
+	}
+	c.file(&sheet)
+}
+
+func (c *trial) file(sheet *check.Sheet) {
+	for _, note := range sheet.Notes {
+		c.outcome.Notes[note] = 1
+	}
+	for _, v := range sheet.Violations {
+		v.At = c.outcome.Elapsed
+		c.outcome.File(c.setup.Known, *v)
 	}
 }
 

@@ -1,6 +1,7 @@
 package compare
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -42,6 +43,7 @@ func (c *trial) compare() {
 	c.present, c.withdrawn = s.Asked()
 	// Most masks are the same for any spec, and those of the sample are learnt only once.
 	c.learn(func(n int) plan.Plan { return creation(c.plan.Resource, n) }, 1)
+	c.checkPasswords()
 	var fresh *Reference
 	var stale []difference
 	if !s.Meddled {
@@ -97,7 +99,10 @@ func (c *trial) learn(plans func(n int) plan.Plan, n int) {
 		return
 	}
 	for _, d := range (comparison{got: other.end, want: first.end}).differences() {
-		c.masks[d.mask()] = true
+		// The API's own random names pair up, so there a different number is a duplicate.
+		if d.path != "" || !cmp.Or(d.got, d.want).namedByAPI {
+			c.masks[d.mask()] = true
+		}
 	}
 }
 
@@ -114,7 +119,7 @@ func (c *trial) unmasked(all []difference) []difference {
 func (c *trial) withoutKept(all []difference) []difference {
 	revised := map[string]bool{}
 	for _, o := range c.want.objects {
-		if stem := generatedFrom(o.ref.Name); o.ref.Kind == "ConfigMap" || o.ref.Kind == "Secret" {
+		if stem := generatedFrom(o.ref.Name); !o.namedByAPI && (o.ref.Kind == "ConfigMap" || o.ref.Kind == "Secret") {
 			revised[o.ref.Kind+stem] = stem != o.ref.Name && len(o.ref.Name) > len(stem)+1
 		}
 	}

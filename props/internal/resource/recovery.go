@@ -58,7 +58,7 @@ func (t *Target) AwaitSteady(r *run.Runner) error {
 
 // Remedies end with nothing in the way that is not the operator's to clear.
 func (t *Target) Remedies() []run.Remedy {
-	return []run.Remedy{t.replaceLostClaims, t.takeBackGuesses, t.addRoom, t.takeBackImpossible}
+	return []run.Remedy{t.replaceLostClaims, t.takeBackGuesses, t.addRoom, t.forceRollback, t.takeBackImpossible}
 }
 
 // takeBackGuesses does so if they have not worked, once no fault is left to blame.
@@ -70,6 +70,7 @@ func (t *Target) takeBackGuesses(r *run.Runner) (bool, error) {
 	trouble := r.Trouble()
 	if trouble == "" && slices.ContainsFunc(t.edits, func(e edit) bool { return e.guess && e.doomed }) {
 		r.Note("take the edit back, before it reaches a pod")
+		t.rollsBack = r.Listed()
 		return true, t.takeBack(r, first)
 	}
 	if trouble == "" {
@@ -87,10 +88,13 @@ func (t *Target) takeBackGuesses(r *run.Runner) (bool, error) {
 		return false, err
 	}
 	t.recovering = alone
-	if r.Listed() {
-		return true, t.forceRollback(r)
+	if !r.Listed() {
+		return true, nil
 	}
-	return true, nil
+	t.rollsBack = true
+	r.Settle()
+	_, err := t.forceRollback(r)
+	return true, err
 }
 
 // takeBack undoes the edits from one on.
@@ -188,20 +192,24 @@ func (t *Target) checkRecovery(s *state.State, sheet *check.Sheet) {
 
 // forceRollback deletes the pods that a StatefulSet is stuck on, as Kubernetes' manual tells people to under
 // "Forced rollback". That is only noted, since the operator has done its part and the edit was none that its users make.
-func (t *Target) forceRollback(r *run.Runner) error {
-	r.Settle()
+func (t *Target) forceRollback(r *run.Runner) (applied bool, _ error) {
 	for _, name := range t.PodNames() {
-		pod := t.Pods[name]
-		set, _ := t.Workload(pod).(*appsv1.StatefulSet)
-		if set == nil || state.Ready(pod) || set.Spec.UpdateStrategy.Type != appsv1.RollingUpdateStatefulSetStrategyType ||
-			pod.Labels[appsv1.StatefulSetRevisionLabel] == set.Status.UpdateRevision {
+		if !t.awaitsRollback(name) {
 			continue
 		}
-		r.Outcome.Notes["StatefulSet "+set.Name+" does not recover from a bad edit until someone deletes its pod; see \"Forced rollback\" in Kubernetes' manual"] = 1
+		r.Outcome.Notes["StatefulSet "+t.FamilyOf(name)+" does not recover from a bad edit until someone deletes its pod; see \"Forced rollback\" in Kubernetes' manual"] = 1
 		r.Note("delete %s, which its StatefulSet waits for", name)
-		if err := r.Remove(pod); err != nil {
-			return err
+		if err := r.Remove(t.Pods[name]); err != nil {
+			return false, err
 		}
+		applied = true
 	}
-	return nil
+	return applied, nil
+}
+
+func (t *Target) awaitsRollback(name string) bool {
+	pod := t.Pods[name]
+	set, _ := t.Workload(pod).(*appsv1.StatefulSet)
+	return t.rollsBack && set != nil && set.Spec.UpdateStrategy.Type == appsv1.RollingUpdateStatefulSetStrategyType &&
+		!state.Ready(pod) && pod.DeletionTimestamp == nil && pod.Labels[appsv1.StatefulSetRevisionLabel] != set.Status.UpdateRevision
 }

@@ -35,6 +35,8 @@ type Target struct {
 	edits    []edit // since the resource was created
 	// recovering holds from the taking back of an edit until all is well.
 	recovering bool
+	// rollsBack says that an edit was taken back which none of the listed actions makes.
+	rollsBack bool
 }
 
 // New returns the target of one run.
@@ -118,7 +120,7 @@ func checkSchedule(s *state.State, sheet *check.Sheet) {
 	}
 	why := state.WhyUnschedulable(pod)
 	if len(pod.Spec.NodeSelector) > 0 && strings.Contains(why, "selector") || strings.Contains(why, "anti-affinity") {
-		sheet.Break(check.Nodes, state.Ref{}, "%s fits no node, however large: %s. If your clusters have such nodes, give them in sim.Config.Nodes", pod.Name, why)
+		sheet.Break(check.Nodes, state.Ref{}, "%s fits no node, however large: %s If your clusters have such nodes, give them in sim.Config.Nodes", pod.Name, why)
 	} else {
 		sheet.Break(check.Schedule, s.PodRef(pod.Name), "%s can never be scheduled, and the spec did not ask for that: %s", pod.Name, why)
 	}
@@ -165,7 +167,7 @@ func (t *Target) usersDoing() string {
 }
 
 func (t *Target) editsDoing() string {
-	if t.guessing() || slices.ContainsFunc(t.PodNames(), func(name string) bool { return t.asksForMissingImage(t.Pods[name]) }) {
+	if t.guessing() || slices.ContainsFunc(t.PodNames(), t.awaitsRollback) || slices.ContainsFunc(t.PodNames(), func(name string) bool { return t.asksForMissingImage(t.Pods[name]) }) {
 		return badEdit
 	}
 	return ""

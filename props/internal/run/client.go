@@ -23,6 +23,10 @@ const (
 
 // load writes the first data, as soon as the whole database runs.
 func (r *Runner) load() {
+	if r.Deleted && !r.halted && r.target.Running() && r.Reborn() {
+		r.Note("the data has outlived the deletion")
+		r.Deleted = false
+	}
 	if r.Outcome.Loaded || r.halted || !r.target.Running() {
 		return
 	}

@@ -49,7 +49,7 @@ func (r *Runner) noteChurn(e sim.Entry) {
 	ref := state.RefOf(e)
 	ref.Name = cmp.Or(e.New.GetGenerateName(), ref.Name)
 	r.madeBlindly[ref]++
-	r.churning = r.churning || r.Deleted && r.madeBlindly[ref] > enough
+	r.churning = r.churning || (r.Deleted || r.Lives > 1) && r.madeBlindly[ref] > enough
 }
 
 func (r *Runner) advance(d time.Duration) { r.Await(d, func() bool { return false }) }

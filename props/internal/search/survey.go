@@ -20,6 +20,8 @@ type Survey struct {
 	Watched []string
 	// Replaceable are the kinds of child that hold nothing which could not be made again.
 	Replaceable []string
+	// Unowned are the children that no garbage collector will delete.
+	Unowned []state.Ref
 	// Writes is about as many as the operator makes for one step.
 	Writes int
 }
@@ -43,6 +45,9 @@ func SurveyOf(kind string, created *compare.Reference) Survey {
 		}
 		if (child.ByOperator || kind == state.KindClaim) && !slices.Contains(s.Watched, kind) {
 			s.Watched = append(s.Watched, kind)
+		}
+		if child.ByOperator && len(child.GetOwnerReferences()) == 0 {
+			s.Unowned = append(s.Unowned, child.Ref)
 		}
 		replaceable := slices.Contains([]string{"Service", "ConfigMap", "PodDisruptionBudget"}, kind) || isWorkload && !s.Database
 		if child.ByOperator && replaceable && !slices.Contains(s.Replaceable, kind) {

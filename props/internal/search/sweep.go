@@ -177,26 +177,60 @@ func struck(base steps, fault plan.Step, then ...plan.Step) steps {
 	return slices.Concat(base[:len(base)-1], steps{fault}, base[len(base)-1:], then)
 }
 
-// crashes lists a crash after each write. Those that leave work undone come first.
+// crashes lists the faults in the operator's writes. The crashes that leave work undone come first.
 func (s Sweep) crashes(yield func(steps) bool) {
 	if !yield(steps{{Verb: "stop-operator", Duration: time.Second}}) {
 		return
 	}
+	for _, list := range []iter.Seq[steps]{s.crashesBetween, s.conflicts, s.afterEachWrite("crash-operator"), s.afterEachWrite("lose-reply")} {
+		for struck := range list {
+			if !yield(struck) {
+				return
+			}
+		}
+	}
+}
+
+// crashesBetween lists one crash between each two sorts of write to children.
+func (s Sweep) crashesBetween(yield func(steps) bool) {
 	seen := map[string]bool{}
-	for _, first := range []bool{true, false} {
+	for base := range s.bases {
+		writes := s.writesOf(base)
+		for i, w := range writes {
+			next := slices.IndexFunc(writes[i+1:], func(later run.Write) bool { return later.Object.Kind != plan.Noun(s.Start) })
+			if next < 0 {
+				continue
+			}
+			id := generic(w) + ", " + generic(writes[i+1+next])
+			if !seen[id] && !yield(struck(base, plan.Step{Verb: "crash-operator", Count: w.Nth})) {
+				return
+			}
+			seen[id] = true
+		}
+	}
+}
+
+// conflicts lists one for each object that an edit updates.
+func (s Sweep) conflicts(yield func(steps) bool) {
+	seen := map[string]bool{}
+	for edit := range s.edits {
+		others := 0 // a conflict counts only updates
+		for _, w := range s.writesOf(steps{edit}) {
+			if w.Verb != sim.VerbUpdate {
+				others++
+			} else if !seen[generic(w)] && !yield(steps{{Verb: "conflict", Count: max(1, w.Nth-others)}, edit}) {
+				return
+			}
+			seen[generic(w)] = true
+		}
+	}
+}
+
+func (s Sweep) afterEachWrite(fault string) iter.Seq[steps] {
+	return func(yield func(steps) bool) {
 		for base := range s.bases {
-			writes := s.writesOf(base)
-			for i, w := range writes {
-				undone := slices.DeleteFunc(slices.Clone(writes[i+1:]), func(later run.Write) bool { return later.Object.Kind == plan.Noun(s.Start) })
-				id := "" // of the two writes that the crash comes between
-				if len(undone) > 0 {
-					id = fmt.Sprint(w.Verb, w.Object.Kind, generic(w), undone[0].Verb, undone[0].Object.Kind, generic(undone[0]))
-				}
-				if first && (id == "" || seen[id]) {
-					continue
-				}
-				seen[id] = true
-				if !yield(struck(base, plan.Step{Verb: "crash-operator", Count: w.Nth})) {
+			for _, w := range s.writesOf(base) {
+				if !yield(struck(base, plan.Step{Verb: fault, Count: w.Nth})) {
 					return
 				}
 			}
@@ -204,12 +238,13 @@ func (s Sweep) crashes(yield func(steps) bool) {
 	}
 }
 
-// generic names an object without the ordinal that tells it from its likes.
+// generic describes a write, without the ordinal that tells its object from its likes.
 func generic(w run.Write) string {
-	if name := w.Object.Name; name != "" && '0' <= name[len(name)-1] && name[len(name)-1] <= '9' {
-		return state.Stem(name)
+	name := w.Object.Name
+	if name != "" && '0' <= name[len(name)-1] && name[len(name)-1] <= '9' {
+		name = state.Stem(name)
 	}
-	return w.Object.Name
+	return w.Verb + " " + w.Object.Kind + " " + name
 }
 
 // views lists what the operator may fail to see: a child that goes, pods that stay down, the present, and each state on the way.
@@ -262,6 +297,12 @@ func (s Sweep) accidents() (lists []steps) {
 	lists = []steps{allDown[:min(2, len(allDown))], allDown, {drain}, {at("fail-pod", 0, 0)}}
 	for _, kind := range s.Survey.Replaceable {
 		lists = append(lists, steps{{Verb: "delete-child", Kind: kind}})
+	}
+	// What has no owner is lost if the resource goes before the operator has noted it.
+	for _, w := range s.writesOf(steps{create}) {
+		if w.Verb == sim.VerbCreate && slices.Contains(s.Survey.Unowned, w.Object) {
+			lists = append(lists, steps{{Verb: "crash-operator", Count: w.Nth}, {Verb: "create", Overlap: true, Next: time.Second}, deletion})
+		}
 	}
 	for _, choice := range s.Menu.Choices {
 		for _, edit := range choice {

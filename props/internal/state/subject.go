@@ -18,7 +18,7 @@ import (
 type Subject struct {
 	Ref      Ref
 	Resource client.Object // as it last was
-	// Lives counts its creations. Gone says that the last has ended, and Deleted that any was told to.
+	// Lives counts its creations. Gone says that the last has ended, and Deleted that one was told to, and may have taken the data.
 	Lives         int
 	Gone, Deleted bool
 	// Edits counts what the user has done to it, the last time at EditedAt.

@@ -103,7 +103,7 @@ func (o *Operator) ended(id string, entry loop.Entry, err error) {
 	entry.Detail = o.Gaps.Note(err).Error()
 	o.Loop.Record(entry)
 	if !errors.Is(err, reconcile.TerminalError(nil)) {
-		o.failing[id] = Failure{entry.Actor, err}
+		o.failing[id] = Failure{entry.Actor, err, o.Loop.Now()}
 	}
 	err = fmt.Errorf("%s: %w", entry.Actor, err)
 	if entry.Verb == VerbPanic && o.Panic == nil {
@@ -118,6 +118,7 @@ func (o *Operator) ended(id string, entry loop.Entry, err error) {
 type Failure struct {
 	Actor string
 	Err   error
+	At    time.Duration
 }
 
 // Failures returns those of the reconciles that are being retried, in order. A dead process retries none.
