@@ -1,6 +1,7 @@
 package props_test
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -8,13 +9,19 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/rand"
+	"k8s.io/client-go/util/workqueue"
+	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/driftsim/driftsim/engines"
 	"github.com/driftsim/driftsim/engines/mysql/mysqlmodel"
@@ -77,6 +84,31 @@ func TestABlockedPodExcusesOnlyItself(t *testing.T) {
 	before, _, _ := strings.Cut(result.Timeline(), "plan      heal")
 	contains(t, before, "convergence is broken")
 	contains(t, result.Violations[0].Message, "it is not ready")
+}
+
+func TestAStatefulSetsOwnOrderIsNotTheOperatorsFault(t *testing.T) {
+	s := web()
+	s.Resource.(*appsv1.StatefulSet).Spec.PodManagementPolicy = appsv1.OrderedReadyPodManagement
+	plan := s.Plans().Example(0)
+	plan.Steps = steps(t, "bad-image pod[0] held", "crash pod[0]", "idle 1m", "fail-pod pod[1]")
+	breaks(t, must(props.Run(s, plan)))
+}
+
+func TestAPassingErrorIsNoFailure(t *testing.T) {
+	s := web()
+	s.World.Operator = func(mgr ctrl.Manager) error {
+		passes := 0
+		return ctrl.NewControllerManagedBy(mgr).For(&appsv1.StatefulSet{}).WithEventFilter(predicate.GenerationChangedPredicate{}).
+			WithOptions(controller.Options{RateLimiter: workqueue.NewTypedItemExponentialFailureRateLimiter[ctrl.Request](50*time.Second, time.Hour)}).
+			Complete(reconcile.Func(func(context.Context, ctrl.Request) (ctrl.Result, error) {
+				passes++
+				if passes < 3 {
+					return ctrl.Result{}, errors.New("not just now")
+				}
+				return ctrl.Result{}, nil
+			}))
+	}
+	breaks(t, runEmpty(t, s))
 }
 
 func TestALostDiskExcusesNothingForEver(t *testing.T) {
@@ -153,6 +185,7 @@ func TestAStrangersMySQLTakesWritesAndMustKeepThem(t *testing.T) {
 		t.Error(kept.Coverage)
 	}
 	contains(t, runThing(t, s, `set spec.mode "fast"`).String(), "Rule: durability/disk")
+	contains(t, runThing(t, s, "recreate", "idle 1m", `set spec.mode "fast"`).String(), "Rule: durability/disk")
 }
 
 func TestAFreshCreationShowsDifferencesByPathAndPrintsItsMasks(t *testing.T) {

@@ -29,7 +29,9 @@ func (d difference) mask() string {
 	if d.path == "" {
 		return "the number of " + d.ref().Kind + "s named " + state.Stem(d.ref().Name) + "-*"
 	}
-	return d.path + " of " + check.Noun(d.want.ref)
+	ref := d.want.ref
+	ref.Name = generatedFrom(ref.Name)
+	return d.path + " of " + check.Noun(ref)
 }
 
 var particular = regexp.MustCompile(`\[[^]]*\]|(labels|annotations|data|nodeSelector|requests|limits)\..*`)
@@ -46,8 +48,6 @@ func (d difference) describe(reference string) string {
 		return fmt.Sprintf("%s is missing, which %s has", check.Noun(d.ref()), reference)
 	case d.want == nil:
 		return fmt.Sprintf("%s is left over, which %s lacks", check.Noun(d.ref()), reference)
-	case d.path == "terminating":
-		return fmt.Sprintf("%s is terminating, and is not in %s", check.Noun(d.ref()), reference)
 	}
 	return fmt.Sprintf("%s has %s: %s, where %s has %s", check.Noun(d.ref()), d.path, d.show(d.got), reference, d.show(d.want))
 }

@@ -48,8 +48,8 @@ func dumpOf(s *state.State) dump {
 		}
 		o := object{ref: child.Ref, fields: fieldsOf(child), kept: check.Kept(s, child), touched: child.Touched}
 		o.namedByAPI = child.ByOperator && child.GetGenerateName() != "" && len(child.Ref.Name) > 5
-		// A claim of an earlier life may be collected just as a new pod takes it, which is a race within Kubernetes.
-		if child.GetDeletionTimestamp() != nil && (child.Ref.Kind != state.KindClaim || child.Life == s.Lives) {
+		// After a deletion, a claim may be collected just as a new pod takes it, which is a race within Kubernetes.
+		if child.GetDeletionTimestamp() != nil && (child.Ref.Kind != state.KindClaim || s.Lives == 1) {
 			o.fields["terminating"] = true
 		}
 		o.unused = child.Ref.Kind == state.KindClaim && !slices.Contains(used, child.Ref.Name)
