@@ -103,9 +103,12 @@ func (s *State) LeadsBehind(m model.Member) bool {
 // Reborn reports whether a resource that was deleted and made again has all its data, and nothing that is still to go.
 func (s *State) Reborn() bool {
 	for _, child := range s.Children {
-		if child.GetDeletionTimestamp() != nil || child.Ref.Kind == KindPod && child.Life < s.Lives {
+		if child.GetDeletionTimestamp() != nil {
 			return false
 		}
+	}
+	if s.Now()-s.EditedAt < Window { // the garbage collector may have yet to begin
+		return false
 	}
 	lost := slices.ContainsFunc(s.Database.Groups, func(g model.Group) bool { return g.Lost })
 	return !s.Shape.Terminating() && s.Lives > 1 && !lost && !slices.ContainsFunc(s.Database.Members, func(m model.Member) bool { return m.Lacks > 0 })

@@ -57,8 +57,7 @@ type Child struct {
 	Ref Ref
 	// ByOperator says that the operator made it, and not a controller of Kubernetes.
 	ByOperator bool
-	// Life is the resource's [Subject.Lives] at the time. Late says that the resource had already gone.
-	Life int
+	// Late says that the resource had already gone.
 	Late bool
 	// Touched says that the user has edited it.
 	Touched bool
@@ -118,7 +117,7 @@ func (s *State) observeObject(e sim.Entry, obj client.Object) {
 	ref := RefOf(e)
 	child := s.byUID[obj.GetUID()]
 	if child == nil && s.adopts(e, obj) {
-		child = &Child{Ref: ref, ByOperator: e.ByOperator(), Life: s.Lives, Late: s.Gone}
+		child = &Child{Ref: ref, ByOperator: e.ByOperator(), Late: s.Gone}
 		s.Children[ref], s.byUID[obj.GetUID()], s.ours[obj.GetUID()] = child, child, true
 		s.Made++
 		s.noteFamily(obj)
