@@ -123,15 +123,15 @@ func TestRefusalsOfInput(t *testing.T) {
 	both := textOf(t, cluster) + "---\n" + textOf(t, rebuild)
 	with := func(old, replacement string) string { return fileOf(t, strings.Replace(both, old, replacement, 1)) }
 	for want, path := range map[string]string{
-		"a.yaml: larger than the limit of 2 MiB":                   fileOf(t, both+strings.Repeat("\n", 2<<20)),
-		"a.yaml: document 2: componentName: the Cluster has no":    with("componentName: be", "componentName: cn"),
-		"a.yaml: document 3: kind: a second Cluster":               fileOf(t, both+"---\n"+both),
-		"a.yaml: document 1: metadata.name: Invalid value":         with("name: sales", `name: "a'; DROP\n"`),
-		"a.yaml: document 1: metadata.namespace: Invalid value":    with("namespace: default", "namespace: ../a"),
-		"document 1: spec.componentSpecs[0].name: Invalid value":   with("name: be", "name: a` b"),
-		"a.yaml: resource: the plan starts from a A, which is":     fileOf(t, "{driftsimPlan: 1, resource: {apiVersion: a/v1, kind: A, metadata: {name: a}}}"),
+		"a.yaml: larger than the limit of 2 MiB":                          fileOf(t, both+strings.Repeat("\n", 2<<20)),
+		"a.yaml: document 2: componentName: the Cluster has no":           with("componentName: be", "componentName: cn"),
+		"a.yaml: document 3: kind: a second Cluster":                      fileOf(t, both+"---\n"+both),
+		"a.yaml: document 1: metadata.name: Invalid value":                with("name: sales", `name: "a'; DROP\n"`),
+		"a.yaml: document 1: metadata.namespace: Invalid value":           with("namespace: default", "namespace: ../a"),
+		"document 1: spec.componentSpecs[0].name: Invalid value":          with("name: be", "name: a` b"),
+		"a.yaml: resource: the plan starts from a A, which is":            fileOf(t, "{driftsimPlan: 1, resource: {apiVersion: a/v1, kind: A, metadata: {name: a}}}"),
 		"a.yaml: driftsimPlan: this release reads formats up to 2, not 3": fileOf(t, "driftsimPlan: 3"),
-		"no document of kind Cluster":                              folder(t),
+		"no document of kind Cluster":                                     folder(t),
 	} {
 		if code, got := playing(path); code != cli.BadInput || !strings.Contains(got, want) {
 			t.Errorf("exit code %d and %s, want %s", code, got, want)

@@ -121,11 +121,12 @@ func pairs(got, want []object) (all []difference) {
 // namedAlike lets one of two random suffixes look like a word, if it is as long as the other.
 func namedAlike(a, b *object) bool {
 	x, y := a.ref, b.ref
-	if a.namedByAPI && b.namedByAPI { // which adds five characters
+	switch {
+	case a.namedByAPI && b.namedByAPI: // which adds five characters
 		x.Name, y.Name = x.Name[:len(x.Name)-5], y.Name[:len(y.Name)-5]
-	} else if len(x.Name) == len(y.Name) && (generated.MatchString(x.Name) || generated.MatchString(y.Name)) {
+	case len(x.Name) == len(y.Name) && (generated.MatchString(x.Name) || generated.MatchString(y.Name)):
 		x.Name, y.Name = state.Stem(x.Name), state.Stem(y.Name)
-	} else {
+	default:
 		x.Name, y.Name = generatedFrom(x.Name), generatedFrom(y.Name)
 	}
 	return x == y

@@ -35,7 +35,7 @@ const (
 	resource
 )
 
-// Everything, as a component, means the whole cluster.
+// Everything is the component that means the whole cluster.
 const Everything = "*"
 
 // AnyPod is the one component of a resource that is not a Cluster.

@@ -22,7 +22,7 @@ func (r *Runner) observe(e sim.Entry) {
 	if r.witness != nil {
 		r.witness.Before(e)
 	}
-	r.State.Observe(e)
+	r.Observe(e)
 	if r.witness != nil {
 		r.witness.After(e)
 	}

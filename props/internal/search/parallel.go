@@ -19,25 +19,24 @@ type Attempt[In, Out any] struct {
 // inputs. So the number of workers changes nothing but the time. No goroutine outlives the loop.
 // The caller promises to stop at an output that is final, so nothing is started after one.
 func InOrder[In, Out any](workers int, inputs iter.Seq[In], run func(In) (Out, error), final func(Out) bool) iter.Seq[Attempt[In, Out]] {
-	type attempt = Attempt[In, Out]
-	return func(yield func(attempt) bool) {
+	return func(yield func(Attempt[In, Out]) bool) {
 		if workers == 1 { // on the caller's goroutine, where t.Fatal works, and never ahead of it
 			for input := range inputs {
 				output, err := run(input)
-				if !yield(attempt{Input: input, Output: output, Err: err}) {
+				if !yield(Attempt[In, Out]{Input: input, Output: output, Err: err}) {
 					return
 				}
 			}
 			return
 		}
 		// Some runs take ten times as long as most. The queue lets the other workers go on meanwhile.
-		queue, slots, stop := make(chan chan attempt, 16*workers), make(chan struct{}, workers), make(chan struct{})
+		queue, slots, stop := make(chan chan Attempt[In, Out], 16*workers), make(chan struct{}, workers), make(chan struct{})
 		var running sync.WaitGroup
 		var ended atomic.Bool
 		defer running.Wait()
 		defer close(stop)
-		work := func(input In, done chan<- attempt) {
-			a := attempt{Input: input, Err: errGoexit}
+		work := func(input In, done chan<- Attempt[In, Out]) {
+			a := Attempt[In, Out]{Input: input, Err: errGoexit}
 			defer func() {
 				a.panic = recover()
 				done <- a
@@ -49,12 +48,12 @@ func InOrder[In, Out any](workers int, inputs iter.Seq[In], run func(In) (Out, e
 			}
 		}
 		// Making an input may run the user's code too.
-		feeding := attempt{Err: errGoexit}
+		feeding := Attempt[In, Out]{Err: errGoexit}
 		running.Go(func() {
 			defer close(queue)
 			defer func() { feeding.panic = recover() }()
 			for input := range inputs {
-				done := make(chan attempt, 1)
+				done := make(chan Attempt[In, Out], 1)
 				if !sendUnless(stop, slots, struct{}{}) || ended.Load() || !sendUnless(stop, queue, done) {
 					break
 				}
@@ -62,7 +61,7 @@ func InOrder[In, Out any](workers int, inputs iter.Seq[In], run func(In) (Out, e
 			}
 			feeding.Err = nil
 		})
-		deliver := func(a attempt) bool {
+		deliver := func(a Attempt[In, Out]) bool {
 			if a.panic != nil {
 				panic(a.panic) // it carries the world's stack
 			}
