@@ -45,7 +45,7 @@ func main() {
 		World:    sim.Config{Operator: operator},
 		Resource: &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: "web", Annotations: map[string]string{"note": text}}},
 		Actions:  []props.Action{props.Set("data.note", text)},
-		Without:  []string{"faults"},
+		Without:  []string{"faults", "delete-resource", "recreate"},
 		Invariants: []props.Invariant{props.Always(text, func(_ *sim.World, c *corev1.ConfigMap) error {
 			if c.Data["note"] != "" {
 				return errors.New(text)
