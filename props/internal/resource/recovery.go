@@ -100,6 +100,7 @@ func (t *Target) takeBackGuesses(r *run.Runner) (bool, error) {
 // takeBack undoes the edits from one on.
 func (t *Target) takeBack(r *run.Runner, first int) error {
 	r.Count("edit that was taken back")
+	t.withdrawnRefusal = t.Status().Refusal
 	for _, e := range slices.Backward(t.edits[first:]) {
 		refusals := r.Outcome.Counts["refused by the API"]
 		if _, err := t.assign(r, e.undoPath, e.undoValue, func(map[string]any) {}); err != nil {
@@ -180,13 +181,19 @@ func (t *Target) isRecovering() bool {
 }
 
 func (t *Target) checkRecovery(s *state.State, sheet *check.Sheet) {
+	status, spec := s.Status(), fmt.Sprint(s.Content()["spec"])
+	if status.Ready() && status.Refusal == "" {
+		t.acceptedSpec = spec
+	}
 	if !t.isRecovering() {
 		return
 	}
 	const after = ", though the edit that could not work was taken back"
 	check.Unwell(s, sheet, check.Recovery, after)
-	if refusal := s.Status().Refusal; refusal != "" && t.recovering && !s.Status().Ready() {
-		sheet.Break(check.Recovery, s.Ref, "%s still says %q%s", s.Ref.Name, refusal, after)
+	// Any other refusal may be of an edit that stays, or of the way back.
+	lingers := status.Refusal != "" && status.Refusal == t.withdrawnRefusal && spec == t.acceptedSpec
+	if lingers && t.recovering && !status.Ready() {
+		sheet.Break(check.Recovery, s.Ref, "%s still says %q%s", s.Ref.Name, status.Refusal, after)
 	}
 }
 

@@ -35,6 +35,8 @@ type Target struct {
 	edits    []edit // since the resource was created
 	// recovering holds from the taking back of an edit until all is well.
 	recovering bool
+	// withdrawnRefusal is the status's when an edit was last taken back. acceptedSpec is the last that was ready at rest.
+	withdrawnRefusal, acceptedSpec string
 	// rollsBack says that an edit was taken back which none of the listed actions makes.
 	rollsBack bool
 }
