@@ -21,6 +21,7 @@ type component struct {
 	instances  []*instance // by ordinal
 	waiting    string
 	cannotGrow string // why a claim may not
+	resized    bool   // a claim, in this pass
 	switched   string // the token of the last switchover
 	exposed    string // the hash of the Services that were last made
 	// version is the one that new pods get. It is not the spec's while another component is to change first.

@@ -64,5 +64,6 @@ func (p *pass) resize(ctx context.Context, in *instance, claim *corev1.Persisten
 		return fmt.Errorf("grow claim %s: %w", claim.Name, err)
 	}
 	in.setClaim(claim)
+	in.component.resized = true
 	return nil
 }

@@ -36,7 +36,7 @@ func (p *pass) componentStatus(c *component) model.ComponentStatus {
 		return status
 	}
 	status.LastProgressTime = before.LastProgressTime
-	if before.LastProgressTime == nil || p.cluster.Generation != p.cluster.Status.ObservedGeneration || progressed(before, status) ||
+	if before.LastProgressTime == nil || p.cluster.Generation != p.cluster.Status.ObservedGeneration || c.resized || progressed(before, status) ||
 		time.Since(before.LastProgressTime.Time) >= patience/2 && c.find(p.busy) != nil {
 		status.LastProgressTime = now()
 	}
@@ -98,11 +98,11 @@ func (c *component) phase(before model.Phase, done bool) model.Phase {
 	return model.Updating
 }
 
-// progressed reports whether an instance has gone, become ready or handed over a shard.
+// progressed reports whether an instance has gone, become ready, got its larger volumes or handed over a shard.
 func progressed(before, after model.ComponentStatus) bool {
 	return slices.ContainsFunc(before.Instances, func(was model.InstanceStatus) bool {
 		is, listed := after.Instance(was.Name)
-		return !listed || is.Ready && !was.Ready || is.Ready && is.Draining < was.Draining
+		return !listed || is.Ready && !was.Ready || was.Growing && !is.Growing || is.Ready && is.Draining < was.Draining
 	})
 }
 

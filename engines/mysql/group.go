@@ -124,7 +124,8 @@ func (g *group) admit(ctx context.Context, s *server) error {
 	if err := primary.run(ctx, persist(waitsVariable, true)); err != nil {
 		return err
 	}
-	if err := s.await(ctx, primary.executedText); err != nil {
+	// Its relay log will do. Until it is marked, the writes that it acknowledges could not be trusted to it.
+	if err := s.await(ctx, primary.executedText); err != nil && (s.run(ctx) != nil || !s.received.covers(primary.executed)) {
 		return err
 	}
 	return s.run(ctx, persist(markVariable, true))

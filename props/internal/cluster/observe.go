@@ -71,7 +71,7 @@ func (t *Target) observe(_ *state.State, e sim.Entry, sheet *check.Sheet) {
 func (t *Target) observeCluster(e sim.Entry, c *model.Cluster, sheet *check.Sheet) {
 	was := t.cluster
 	if c.Generation != was.Generation {
-		t.previous, t.changedAt = was, e.At
+		t.previous, t.justReplaced = was, append(slices.DeleteFunc(t.justReplaced, t.longGone), replacedSpec{was, e.At})
 		for _, spec := range c.Spec.Components {
 			before := was.Spec.Component(spec.Name)
 			t.upgraded = t.upgraded || before != nil && before.Version != spec.Version

@@ -21,12 +21,13 @@ import (
 // A Target implements [run.Target].
 type Target struct {
 	*resource.Target
-	// cluster is the latest. previous has the spec before the last change, made at changedAt.
+	// cluster is the latest. previous has the spec before the last change.
 	cluster, previous *model.Cluster
-	changedAt         time.Duration
-	upgraded          bool // a version in the spec has changed
-	requests          []*request
-	submitted         []*model.OpsRequest
+	// justReplaced has the specs that went in the second before the last change, and with it.
+	justReplaced []replacedSpec
+	upgraded     bool // a version in the spec has changed
+	requests     []*request
+	submitted    []*model.OpsRequest
 	// services are those that the spec has ever asked for, nil while they do not exist.
 	services map[string]*corev1.Service
 }
@@ -64,13 +65,20 @@ func (t *Target) Stopped(component string) bool {
 	return slices.ContainsFunc(t.cluster.Spec.Components, func(c model.ComponentSpec) bool { return c.Stop && (component == "" || c.Name == component) })
 }
 
-// Tolerant allows for an act that was decided under the last spec, and lands just after this one.
+type replacedSpec struct {
+	cluster *model.Cluster
+	at      time.Duration
+}
+
+func (t *Target) longGone(spec replacedSpec) bool { return t.Now()-spec.at >= time.Second }
+
+// Tolerant allows for an act that was decided under an earlier spec, and lands just after this one.
 func (t *Target) Tolerant(g model.Group) (tolerant, known bool) {
 	under := func(c *model.Cluster) bool {
 		spec, _ := c.ParseInstance(g.Members[0])
 		return spec != nil && !spec.Stop && spec.Replicas >= 3 && (g.Copies == 0 || g.Copies >= 3)
 	}
-	return under(t.cluster) && (t.Now()-t.changedAt >= time.Second || under(t.previous)), true
+	return under(t.cluster) && !slices.ContainsFunc(t.justReplaced, func(was replacedSpec) bool { return !t.longGone(was) && !under(was.cluster) }), true
 }
 
 func (t *Target) Outdated(pod *corev1.Pod) bool {
