@@ -42,6 +42,8 @@ type ClusterSpec struct {
 	Topology          string            `json:"topology,omitempty"`
 	TerminationPolicy TerminationPolicy `json:"terminationPolicy"`
 	Components        []ComponentSpec   `json:"components"`
+	// Recheck is any token. A new one makes a new generation, and so has the status worked out afresh.
+	Recheck string `json:"recheck,omitempty"`
 }
 
 // TerminationPolicy says what deleting a Cluster removes.

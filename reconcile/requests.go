@@ -10,6 +10,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	ctrl "sigs.k8s.io/controller-runtime"
@@ -165,6 +166,9 @@ func (q *queue) apply(ctx context.Context, edited *model.Cluster, note string) e
 	stillOpen := slices.DeleteFunc(q.applied(), func(t string) bool {
 		return !slices.ContainsFunc(q.requests, func(r *model.OpsRequest) bool { return token(r) == t || undoToken(r) == t })
 	})
+	if equality.Semantic.DeepEqual(edited.Spec, q.cluster.Spec) {
+		edited.Spec.Recheck = note // or the request would end on a status as old as a poll
+	}
 	metav1.SetMetaDataAnnotation(&edited.ObjectMeta, annotationApplied, strings.Join(append(stillOpen, note), " "))
 	if err := q.Client.Update(ctx, edited); err != nil {
 		return err

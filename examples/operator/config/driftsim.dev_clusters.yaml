@@ -687,6 +687,8 @@ spec:
                 type: array
               definition:
                 type: string
+              recheck:
+                type: string
               terminationPolicy:
                 type: string
               topology:
