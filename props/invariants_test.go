@@ -243,7 +243,7 @@ func TestInvariantsRightlyHold(t *testing.T) {
 		{"durability: a copy that is offline but on its disk", 3, []string{"kill be[0]", "stop *"}, "check durability"},
 		{"availability: a pair cannot restart without an outage", 2, []string{"restart fe"}, "check availability"},
 		{"availability: faults alone take the quorum", 3, []string{"kill fe[0]", "crash fe[1]"}, "step crash"},
-		{"truthful-status: a fault too recent to be seen", 3, []string{"kill be[0]", "start *"}, "excuse truthful-status by kill"},
+		{"truthful-status: a fault too recent to be seen", 3, []string{"isolate be[0] 1m", "start *"}, "excuse truthful-status by isolate"},
 		{"convergence: a fault of many hours", 3, []string{"stop-operator 5h", "kill be[0]"}, "check convergence"},
 		{"convergence: a cache that lags past the operator's patience", 3, []string{"freeze-cache PersistentVolumeClaim 11m", "expand be 1"}, "request Succeed"},
 		{"convergence: a forced switchover during an election", 3,
