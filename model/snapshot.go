@@ -99,6 +99,8 @@ type Group struct {
 	Quorum      int
 	// Lost says that an acknowledged write is on no disk any more.
 	Lost bool
+	// Unreported says that it is Lost, and the database has yet to find out: it still lists a copy as good.
+	Unreported bool
 	// Stranded says that too few of its disks are left for it ever to commit
 	// again, short of a forced recovery.
 	Stranded bool

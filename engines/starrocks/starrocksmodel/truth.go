@@ -143,6 +143,7 @@ func (c *cluster) groups() []model.Group {
 			}
 			g.Stranded = len(g.Up) == 0 && !c.onSomeDisk(tablet)
 			g.Lost = g.Stranded && tablet.version > emptyVersion
+			g.Unreported = g.Lost && slices.ContainsFunc(tablet.replicas, tablet.queryable)
 			groups = append(groups, g)
 		}
 	}

@@ -136,12 +136,20 @@ func (t *Target) notRunning() falsehood {
 		return lie
 	}
 	for _, read := range t.Read() {
-		traceless := read.Error == "" && t.UnrecoverableBy() != "" // of the rows that a fault destroyed, no operator can know
-		if !read.OK() && !traceless {
+		if !read.OK() && !t.traceless(read) {
 			return falsehood{"reading " + read.Table + " gives " + state.Outcome(read), t.Ref}
 		}
 	}
 	return falsehood{}
+}
+
+// traceless reports whether a read fails for rows that a fault destroyed, and of which the database can tell no operator.
+func (t *Target) traceless(read model.Read) bool {
+	if read.Error == "" {
+		return t.UnrecoverableBy() != ""
+	}
+	lost := slices.DeleteFunc(slices.Clone(t.Database.Groups), func(g model.Group) bool { return g.Table != read.Table || !g.Lost })
+	return len(lost) > 0 && !slices.ContainsFunc(lost, func(g model.Group) bool { return !g.Unreported || t.DiskLoss[g.Name] == "" })
 }
 
 // checkRunning judges a status that says Running or Stopped.
