@@ -54,12 +54,16 @@ func Check(t testing.TB, s Scenario) {
 	if failed := tester.firstFailure(t, summary); failed != nil {
 		t.Fatal(tester.report(t, failed, dir))
 	}
-	if len(summary.Inconclusive) > 0 {
-		doubt := summary.Inconclusive[0]
-		t.Fatalf("\nNone of the %d plans had what this one lacks.\n\n%v", summary.Runs, tester.mustConfirm(t, doubt.Result))
-	}
+	tester.failIfEmpty(t, summary)
 	if testing.Verbose() {
 		t.Logf("%d plans passed.\n%s", summary.Runs, summary.Tried())
+	}
+}
+
+func (t *tester) failIfEmpty(test testing.TB, summary *Summary) {
+	test.Helper()
+	if len(summary.Inconclusive) > 0 {
+		test.Fatalf("\nNone of the %d plans had what this one lacks.\n\n%v", summary.Runs, t.mustConfirm(test, summary.Inconclusive[0].Result))
 	}
 }
 

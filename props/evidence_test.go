@@ -3,6 +3,8 @@ package props_test
 import (
 	"errors"
 	"fmt"
+	"os"
+	"os/exec"
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
@@ -24,6 +26,12 @@ func optionalMonitor(p pass) error {
 	return nil
 }
 
+func countPasses(p pass) error {
+	passes, _, _ := unstructured.NestedInt64(p.thing.Object, "status", "passes")
+	p.thing.Object["status"] = map[string]any{"passes": passes + 1}
+	return p.Status().Update(p.ctx, p.thing)
+}
+
 type diskFull struct{ engines.Simulation }
 
 func (diskFull) Write(_, _ string) error { return errors.New("the disk is full") }
@@ -42,7 +50,12 @@ func TestAnEmptyRunDoesNotPass(t *testing.T) {
 		step       string
 		rule, want string
 	}{
-		"only its status": {things(onlyStatus), "idle 1s", "children", "no pod was ever made"},
+		"only its status":                {things(onlyStatus), "idle 1s", "children", "no pod was ever made"},
+		"no pod, but for a size of zero": {with(things(mysqlService), sets(0, 1)), "set spec.replicas 0", "children", "no pod was ever made"},
+		"a loop that is known": {
+			with(things(statefulSet(), countPasses), func(s *props.Scenario) { s.Known = []string{"convergence/loop"} }),
+			"idle 1s", "end", "a loop cut the run short",
+		},
 		"no container is a database": {
 			with(things(statefulSet()), func(s *props.Scenario) { s.World.Engines = []engines.Model{mysqlmodel.New} }),
 			"write", "database", "no container was recognised",
@@ -83,6 +96,23 @@ func TestOneRunGivesTheEvidenceForACampaign(t *testing.T) {
 		t.Fatal(summary.Inconclusive, summary.Counts)
 	}
 	contains(t, summary.Tried(), "How often each rule had something to judge:\n  convergence: ", "Not modelled:\n")
+}
+
+// FuzzNothing is run by the next test.
+func FuzzNothing(f *testing.F) {
+	if os.Getenv("DRIFTSIM_TEST_FUZZ_NOTHING") == "" {
+		f.Skip("it is meant to fail")
+	}
+	props.Fuzz(f, things(onlyStatus))
+}
+
+func TestFuzzFailsIfNoPlanProvesAnything(t *testing.T) {
+	cmd := exec.CommandContext(t.Context(), os.Args[0], "-test.run=FuzzNothing")
+	cmd.Env = append(os.Environ(), "DRIFTSIM_TEST_FUZZ_NOTHING=1")
+	out, err := cmd.CombinedOutput()
+	if contains(t, string(out), "None of the 50 plans", "no pod was ever made"); err == nil {
+		t.Error("it passed")
+	}
 }
 
 func TestCheckFailsIfNoPlanProvedAnything(t *testing.T) {

@@ -24,10 +24,9 @@ func Fuzz(f *testing.F, s Scenario) {
 	}
 	defer search.CollectRarely()()
 	generator := tester.generator(f.Context())
+	tester.demandEvidence(f, generator)
 	for seed := range byte(4) {
-		input := make([]byte, 512) // about what a plan uses
-		_, _ = rand.NewChaCha8([32]byte{seed}).Read(input)
-		f.Add(input)
+		f.Add(fuzzInput(seed))
 	}
 	// Go would spend a minute on minimising the bytes of each input that finds new code. Plans have their own shrinker.
 	if minimise := flag.Lookup("test.fuzzminimizetime"); minimise.Value.String() == minimise.DefValue {
@@ -47,6 +46,28 @@ func Fuzz(f *testing.F, s Scenario) {
 		}
 		t.Fatalf("\n%v\nFor Check to replay it, put this in %s:\n\n%v", shrunk, plan.PathIn("testdata", shrunk.Plan), shrunk.Plan)
 	})
+}
+
+func fuzzInput(seed byte) []byte {
+	input := make([]byte, 512) // about what a plan uses
+	_, _ = rand.NewChaCha8([32]byte{seed}).Read(input)
+	return input
+}
+
+// demandEvidence fails if the first plans all prove nothing. The fuzzer judges each input alone, and could not tell.
+func (t *tester) demandEvidence(test testing.TB, generator *search.Generator) {
+	test.Helper()
+	const least, most = 4, 50
+	summary := newSummary()
+	for seed := byte(0); seed < least || seed < most && len(summary.Inconclusive) > 0; seed++ {
+		result := t.mustRun(test, generator.Draw(choices(fuzzInput(seed))))
+		if result.failsASearch() {
+			return
+		}
+		summary.add(summary.Runs+1, result)
+		summary.sight(result, &Finding{Result: result})
+	}
+	t.failIfEmpty(test, summary)
 }
 
 // choices reads two bytes for each, so that a small mutation changes one. Past the input they are arbitrary but fixed.

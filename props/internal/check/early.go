@@ -40,7 +40,11 @@ func (*EarlyClaims) AtRest(*state.State, Phase, *Sheet) {}
 
 func (c *EarlyClaims) readClaim(s *state.State, sheet *Sheet) {
 	status := s.Status()
-	if c.claim == 0 && status.Observed == c.generation && !status.Unsettled && (status.Ready() || status.Silent()) {
+	observed := status.Observed
+	if !status.HasObserved && len(status.Signals) > 0 {
+		observed = status.Signals[0].Observed
+	}
+	if c.claim == 0 && observed == c.generation && !status.Unsettled && (status.Ready() || status.Silent()) {
 		sheet.Run(Early)
 		c.claim = s.Entries
 	}

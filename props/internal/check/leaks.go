@@ -3,6 +3,7 @@ package check
 import (
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/driftsim/driftsim/props/internal/state"
 )
@@ -54,7 +55,7 @@ func Kept(s *state.State, child *state.Child) string {
 func asksToKeep(s *state.State) (keeps bool) {
 	state.Leaves(s.Content()["spec"], nil, func(path []string, value any) {
 		text, _ := value.(string)
-		keeps = keeps || keepingValue.MatchString(text) || value == true && keepingField.MatchString(path[len(path)-1])
+		keeps = keeps || keepingValue.MatchString(text) || value == true && keepingField.MatchString(path[len(path)-1]) && !strings.Contains(strings.ToLower(path[len(path)-1]), "alive")
 	})
 	return keeps
 }

@@ -66,12 +66,13 @@ const (
 	HasDatabase = "evidence/database"
 	HasWrites   = "evidence/writes"
 	HasEdits    = "evidence/edits"
+	ReachedEnd  = "evidence/end"
 	WasReady    = "evidence/ready"
 )
 
 // AnyRunWillDo reports whether a rule is evidence that one run of a campaign can give for all.
 func AnyRunWillDo(rule string) bool {
-	return slices.Contains([]string{HasChildren, HasDatabase, HasWrites, HasEdits, WasReady}, rule)
+	return slices.Contains([]string{HasChildren, HasDatabase, HasWrites, HasEdits, ReachedEnd, WasReady}, rule)
 }
 
 // SpoilsTheEnd reports whether a run that breaks a rule may well end with the wrong objects.

@@ -51,7 +51,8 @@ func judgedByPods(s *state.State) bool {
 	return !s.AskedStandIn && !slices.ContainsFunc(s.Sorted(), func(child *state.Child) bool {
 		service, _ := child.Object.(*corev1.Service)
 		actedOn := child.Ref.Group == "" || slices.Contains([]string{"apps", "batch", "policy"}, child.Ref.Group) || strings.HasSuffix(child.Ref.Group, ".k8s.io")
-		return !actedOn && state.Content(child.Object)["status"] == nil || child.Ref.Kind == "DaemonSet" || service != nil && service.Spec.Type == corev1.ServiceTypeLoadBalancer
+		inert := slices.Contains([]string{"DaemonSet", "Ingress", "Gateway", "HTTPRoute", "VolumeSnapshot"}, child.Ref.Kind)
+		return inert || !actedOn && state.Content(child.Object)["status"] == nil || service != nil && service.Spec.Type == corev1.ServiceTypeLoadBalancer
 	})
 }
 

@@ -161,7 +161,7 @@ var (
 	// freeform ends where the operator's own names begin.
 	freeform = regexp.MustCompile(`(?:\b(labels|annotations)\.|\bdata\.|\benv\[)(.*)`)
 	// historical matches the names of things that are meant to remember the past.
-	historical = regexp.MustCompile(`(?i)last|histor|initial|bootstrap|previous|original|restart|revision|generation|resource.?version`)
+	historical = regexp.MustCompile(`(^|[^a-zA-Z])(?i:last)|Last|(?i)histor|initial|bootstrap|previous|original|restart|revision|generation|resource.?version`)
 	podSetting = regexp.MustCompile(`\.(env|args|command)\b`)
 )
 
@@ -177,7 +177,11 @@ func (c comparison) tolerates(d difference) bool {
 	}
 	stale := hasGot && c.withdrawn.Has(fmt.Sprint(got)) || c.withdrawn.Has(name)
 	switch {
-	case plainGot == plainWant, !hasGot && plainWant == someTime, !hasWant && plainGot == someTime, c.got.counters[gotText] && c.want.counters[wantText]:
+	case plainGot == plainWant, !hasGot && plainWant == someTime, !hasWant && plainGot == someTime:
+		return true
+	case c.got.counters[gotText] && c.want.counters[wantText] && (mark != "" || !stale):
+		return true
+	case strings.HasSuffix(d.path, ".imagePullPolicy") && !stale && !c.present.Has(wantText): // the server's default, by the first tag
 		return true
 	case d.got.isStatus:
 		return !c.misreports(d.path, got, want)

@@ -2,6 +2,7 @@ package run
 
 import (
 	"github.com/driftsim/driftsim/props/internal/check"
+	"github.com/driftsim/driftsim/props/internal/plan"
 	"github.com/driftsim/driftsim/props/internal/state"
 )
 
@@ -15,7 +16,8 @@ func (r *Runner) weighEvidence() {
 			sheet.Break(rule, state.Ref{}, format, args...)
 		}
 	}
-	if r.PodsWanted() {
+	// A run that has scaled to zero must not vouch for those that have not.
+	if state.AsksForPods(r.Content()) || state.AsksForPods(state.Content(plan.Subject(r.plan))) {
 		demand(check.HasChildren, r.HadPods(), "%s asks for replicas, and no pod was ever made for it", r.Ref.Name)
 	} else {
 		demand(check.HasChildren, r.Made > 0 || r.OperatorWorked,
@@ -41,6 +43,11 @@ func (r *Runner) weighEvidence() {
 	}
 	if r.SaidReady || r.SaidNotReady != "" {
 		demand(check.WasReady, r.SaidReady, "%s never called itself ready: it says %s", r.Ref.Name, r.SaidNotReady)
+	}
+	if r.looped { // which shows only if the loop is known
+		sheet.Break(check.ReachedEnd, state.Ref{}, "a loop cut the run short, so the rest of it was not judged")
+	} else if !r.halted {
+		sheet.Run(check.ReachedEnd)
 	}
 	r.weighGaps(&sheet)
 	r.file(&sheet)

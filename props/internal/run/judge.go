@@ -116,7 +116,7 @@ func (r *Runner) file(sheet *check.Sheet) {
 			r.broke(*v, firstOfItsInvariant)
 		}
 		if v.Rule == check.Loop && !r.finished { // it would take the rest of the time
-			r.halted = true
+			r.halted, r.looped = true, true
 			_ = r.World.Inject(sim.StopOperator(), 0) // there is one
 		}
 	}

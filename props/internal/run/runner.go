@@ -46,7 +46,7 @@ type Runner struct {
 	madeBlindly  map[state.Ref]int
 	churning     bool
 	// halted means that nothing more is to be learnt.
-	halted, finished, panicked bool
+	halted, finished, panicked, looped bool
 }
 
 func (r *Runner) watch(w *sim.World) {

@@ -73,7 +73,8 @@ type drawer struct {
 }
 
 func (d *drawer) draws(verb string) bool {
-	return d.Allows(verb) && (d.blind || d.Survey.canStrike(verb))
+	// Only the survey can name a child to delete.
+	return d.Allows(verb) && (d.blind && verb != "delete-child" || d.Survey.canStrike(verb))
 }
 
 func (d *drawer) next() []plan.Step {

@@ -67,11 +67,11 @@ func (s *State) Asked() (present, withdrawn Words) {
 // Size matches the names of fields that say how many pods there are to be.
 var Size = regexp.MustCompile(`(?i)^(\w*replicas|size|members|nodes|instances|\w*(node|member|replica|instance)count)$`)
 
-// PodsWanted reports whether the spec seems to ask for any.
-func (s *State) PodsWanted() (wanted bool) {
-	Leaves(s.Content()["spec"], nil, func(path []string, value any) {
+// AsksForPods reports whether the spec of a resource seems to.
+func AsksForPods(content map[string]any) (asks bool) {
+	Leaves(content["spec"], nil, func(path []string, value any) {
 		n, _ := value.(int64)
-		wanted = wanted || n > 0 && strings.EqualFold(path[len(path)-1], "replicas")
+		asks = asks || n > 0 && len(path) > 0 && Size.MatchString(path[len(path)-1])
 	})
-	return wanted
+	return asks
 }

@@ -76,10 +76,11 @@ type State struct {
 	// AskedStandIn means that it has had an answer from a container that runs no model.
 	AskedStandIn bool
 	// Heartbeats counts the writes that it has made on a timer alone.
-	Heartbeats int
-	LackedRoom bool
-	stirredAt  time.Duration // when anyone but the operator last did something
-	warnedAt   time.Duration // when the resource last got a Warning
+	Heartbeats  int
+	LackedRoom  bool
+	stirredAt   time.Duration // when anyone but the operator last did something
+	warnedAt    time.Duration // when the resource last got a Warning
+	warnedAfter int           // so many of the user's updates
 }
 
 // New returns the state of a world in which subject is yet to be created. Shape is for the caller to set.
@@ -119,7 +120,7 @@ func (s *State) observeEvent(event *corev1.Event) {
 	}
 	s.Warnings[event.InvolvedObject.UID] = event
 	if event.InvolvedObject.UID == s.Resource.GetUID() {
-		s.warnedAt = s.Now()
+		s.warnedAt, s.warnedAfter = s.Now(), len(s.Earlier)
 	}
 }
 

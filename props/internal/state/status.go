@@ -4,11 +4,14 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"reflect"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
+
+	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
 // A Status is a resource's, read by the conventions that most operators follow.
@@ -55,6 +58,8 @@ var (
 	// noRefusal is what the network and the API server say when they merely fail.
 	noRefusal = strings.NewReplacer("connection refused", "", "cannot be fulfilled", "")
 	pausing   = regexp.MustCompile(`(?i)(^|[./-])(pause|suspend|unmanaged|hibernat|stop(ped)?$|maintenance(mode)?$|(skip|disable|ignore).?reconcil|reconcil\w*.?(pause|disable|skip))`)
+	// conditional tells a policy, such as pauseOnFailure, from a pause.
+	conditional = regexp.MustCompile(`[a-z](On|If|When|After|Before)[A-Z]`)
 )
 
 func isRefusal(text string) bool { return refusing.MatchString(noRefusal.Replace(text)) }
@@ -118,10 +123,17 @@ func (s *State) Status() Status { return ReadStatus(s.Content()) }
 
 // Refusal returns the words by which the operator turns the spec down, in its status or in a Warning since then, or "".
 func (s *State) Refusal(since time.Duration) string {
-	if warning := s.Warnings[s.Resource.GetUID()]; warning != nil && s.warnedAt >= since && isRefusal(warning.Reason+" "+warning.Message) {
-		return warning.Message
+	if warning := s.Warnings[s.Resource.GetUID()]; warning != nil && s.warnedAt >= since && isRefusal(warning.Reason+" "+warning.Message) && !s.warningWithdrawn() {
+		return cmp.Or(warning.Message, warning.Reason)
 	}
 	return s.Status().Refusal
+}
+
+// warningWithdrawn reports whether the user has since gone back to a spec from before the one that was warned of.
+func (s *State) warningWithdrawn() bool {
+	return len(s.Earlier) > s.warnedAfter && slices.ContainsFunc(s.Earlier[:s.warnedAfter], func(was client.Object) bool {
+		return reflect.DeepEqual(Content(was)["spec"], s.Content()["spec"])
+	})
 }
 
 // Paused reports whether the user has told the operator to leave the resource alone, or to put it to sleep.
@@ -129,7 +141,7 @@ func (s *State) Paused() bool {
 	spec, _ := s.Content()["spec"].(map[string]any)
 	for name, value := range spec {
 		text, _ := value.(string)
-		if value == true && pausing.MatchString(name) || len(text) <= len("Suspended!") && pausing.MatchString(text) {
+		if value == true && pausing.MatchString(name) && !conditional.MatchString(name) || len(text) <= len("Suspended!") && pausing.MatchString(text) {
 			return true
 		}
 	}
