@@ -22,7 +22,7 @@ import (
 
 // A Scenario is an operator, and where to try it.
 type Scenario struct {
-	// World has the Operator or Command, and any engine models. Each plan sets its Seed.
+	// World has the Operator, Program or Command, and any engine models. Each plan sets its Seed.
 	// Scheme and CRDs default to those of package model. The resource's namespace, and a Cluster's
 	// storage classes, nodes and what its environment refers to, are made up if World lacks them.
 	World sim.Config
@@ -120,8 +120,8 @@ func (s Scenario) checkDraws() error {
 // checkRuns says why a plan cannot be run, if it cannot.
 func (s Scenario) checkRuns(p Plan) error {
 	switch {
-	case s.World.Operator == nil && !s.served():
-		return errors.New("props.Scenario.World: needs an Operator or a Command")
+	case s.World.Operator == nil && s.World.Program == nil && !s.served():
+		return errors.New("props.Scenario.World: needs an Operator, a Program or a Command")
 	case s.served() && p.Cluster != nil:
 		return errors.New("props.Scenario.World: a Command cannot reach the database, as the operator of a Cluster must; start from a Resource")
 	case s.Patience < 0, s.Patience > 0 && !s.served():

@@ -40,7 +40,7 @@ const (
 	warmUp = 400 * time.Millisecond
 )
 
-// A command runs the processes of a Command, one at a time. Its nil pointer has none.
+// A command runs the processes of a Command, one at a time.
 type command struct {
 	Command
 	server   *Server
@@ -49,38 +49,34 @@ type command struct {
 	watching bool
 }
 
-func (w *World) startCommand(config Config) (err error) {
+func (w *World) newCommand(config Config) (c *command, err error) {
 	if config.Operator != nil || len(config.Command.Args) == 0 || config.Command.Quiet < 0 {
-		return errors.New("sim.Config.Command: needs Args, a Quiet that is not negative, and no Operator beside it")
+		return nil, errors.New("sim.Config.Command: needs Args, a Quiet that is not negative, and no Operator beside it")
 	}
-	c := &command{Command: *config.Command}
+	c = &command{Command: *config.Command}
 	if c.home, err = os.MkdirTemp("", "driftsim-"); err != nil {
-		return err
+		return nil, err
 	}
 	w.outside(func() {
 		w.bubble.Cleanup(func() { _ = os.RemoveAll(c.home) }) // it is a temporary one
 	})
-	w.operator.command = c
 	// Some operators read this file whatever KUBECONFIG says.
 	kubeconfig := filepath.Join(c.home, ".kube", "config")
 	if err := os.Mkdir(filepath.Dir(kubeconfig), 0o700); err != nil {
-		return err
+		return nil, err
 	}
 	if c.server, err = w.serve(ServeOptions{Kubeconfig: kubeconfig, Operator: true, Quiet: c.Quiet}); err != nil {
-		return err
+		return nil, err
 	}
 	c.server.inner = func(_ context.Context, call clients.Call, serve func() error) error {
 		c.watching = c.watching || call.Verb == "watch"
 		return w.operator.current().Serve(c.server.actor, call, serve)
 	}
-	if err := c.start(w.operator.newProcess()); err != nil {
-		return fmt.Errorf("start the operator: %v", err) //nolint:errorlint // One that never ran is bad input, and no ErrExited.
-	}
-	return nil
+	return c, nil
 }
 
-// start returns once a new process is ready or has been killed. No virtual time passes meanwhile.
-func (c *command) start(standIn *host.Operator) (err error) {
+// Start returns once a new process is ready or has been killed. No virtual time passes meanwhile.
+func (c *command) Start(standIn *host.Operator) (err error) {
 	s := c.server
 	env := slices.Concat(os.Environ(), []string{"HOME=" + c.home}, c.Env,
 		[]string{"KUBECONFIG=" + s.Kubeconfig(), "KUBERNETES_SERVICE_HOST=", "KUBERNETES_SERVICE_PORT=", "KUBERNETES_MASTER="})
@@ -112,7 +108,7 @@ func (c *command) start(standIn *host.Operator) (err error) {
 	limit := s.after(startLimit)
 	for c.running.Load() == p && !c.watching {
 		if !s.answerUnless(limit) {
-			c.kill()
+			c.Kill()
 			return fmt.Errorf("%s began no watch in %v; it must find its cluster through KUBECONFIG. It was ended by %s", c.Args[0], startLimit, c.outcome(p))
 		}
 	}
@@ -136,11 +132,8 @@ func closed(c <-chan struct{}) bool {
 	}
 }
 
-// kill needs no answers from the world, so the loop may call it.
-func (c *command) kill() {
-	if c == nil {
-		return
-	}
+// Kill needs no answers from the world, so the loop may call it.
+func (c *command) Kill() {
 	if p := c.running.Swap(nil); p != nil {
 		c.server.world.outside(p.Kill)
 	}

@@ -25,8 +25,8 @@ var (
 	// ErrPanic means that the operator panicked. After a panic in a reconcile or a
 	// webhook the world goes on, as a manager would.
 	ErrPanic = host.ErrPanic
-	// ErrExited means that the process of a [Command] ended of its own accord. The error has the end of its output.
-	ErrExited = errors.New("the operator exited")
+	// ErrExited means that the process of a [Program] or a [Command] ended of its own accord. The error has the end of its output.
+	ErrExited = host.ErrExited
 	// ErrFailing means that nothing changes any more, and a reconcile still returns an error.
 	ErrFailing = errors.New("the operator keeps failing")
 	// ErrRestless means that the world did not come to rest.

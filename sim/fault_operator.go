@@ -70,7 +70,7 @@ func FreezeCache(kind string) Fault {
 		frozen[kind]++
 		return func() {
 			frozen[kind]--
-			w.operator.current().Thaw(kind)
+			w.operator.current().Thawed(kind)
 		}, nil
 	}}
 }
@@ -129,8 +129,8 @@ func (w *World) rememberView() (rewind func()) {
 
 // absent is an error unless the world has started an operator.
 func (s *supervisor) absent() error {
-	if s.config.Operator == nil && s.config.Command == nil {
-		return fmt.Errorf("%w: sim.Config has no Operator or Command", ErrNoTarget)
+	if s.launcher == (noOperator{}) {
+		return fmt.Errorf("%w: sim.Config has no Operator, Program or Command", ErrNoTarget)
 	}
 	return nil
 }

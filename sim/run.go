@@ -40,7 +40,9 @@ type Config struct {
 	// Operator is what a main function does between NewManager and Start,
 	// typically a call to SetupWithManager.
 	Operator func(manager.Manager) error
-	// Command is an operator that runs as a process of its own, in place of Operator.
+	// Program is the operator's own main, in place of Operator. See [Build].
+	Program *Program
+	// Command is any binary in place of Operator, in real time.
 	Command *Command
 	// Manager holds the operator's manager options. The world honours those of the
 	// cache, the client and the controllers, and turns off leader election and the servers.
@@ -120,6 +122,9 @@ func RunContext(ctx context.Context, config Config, drive func(*World) error) er
 func newWorld(b *bubble.Bubble, config Config) *World {
 	l := loop.New(b, config.Seed)
 	s := store.New(store.NewKinds(cmp.Or(config.Scheme, clientgoscheme.Scheme), config.CRDs), l.Actor("apiserver").Rand)
+	if config.Program != nil {
+		s.RepeatUIDs() // nothing outlives its process, and a map that is keyed by them must have one order
+	}
 	w := &World{bubble: b, loop: l, store: s, cluster: kube.New(l, s), refusals: map[string]int{}}
 	w.heartbeats = heartbeat.New(l)
 	w.gaps, w.operatorMade = new(gap.Log), map[types.UID]bool{}
@@ -146,16 +151,23 @@ func (w *World) start(config Config) error {
 	if err := w.fill(config); err != nil {
 		return fmt.Errorf("sim.Config: %w", err)
 	}
-	if w.client = w.admitting(w.client); config.Command != nil {
-		return w.startCommand(config)
+	w.client = w.admitting(w.client)
+	launcher, err := w.newLauncher(config)
+	if err != nil {
+		return err
 	}
+	w.operator.launcher = launcher
 	// On a goroutine of its own, so that those which it starts are not taken for the driver's.
 	result := make(chan error, 1)
-	<-w.bubble.Go(func() { result <- w.operator.start(w.operator.newProcess()) })
+	<-w.bubble.Go(func() { result <- launcher.Start(w.operator.newProcess()) })
 	if len(result) == 0 {
 		w.bubble.Abort() // Run raises its panic again
 	}
-	return <-result
+	err = <-result
+	if errors.Is(err, ErrExited) {
+		return fmt.Errorf("start the operator: %v", err) //nolint:errorlint // One that never ran is bad input, and no ErrExited.
+	}
+	return err
 }
 
 // wakeAll fails every call and wait, so that whoever holds a mutex across one lets go.
@@ -166,7 +178,7 @@ func (w *World) wakeAll() {
 
 func (w *World) end() {
 	w.cancel()
-	w.operator.command.kill()
+	w.loop.Do(user, w.operator.launcher.Kill)
 	if w.server != nil {
 		_ = w.server.Close() // whoever needs the error calls Close
 	}

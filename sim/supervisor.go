@@ -2,6 +2,7 @@ package sim
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"strings"
 	"time"
@@ -20,19 +21,51 @@ type RequestType struct{ adopt host.RequestType }
 // ordered by how they print, so R should hold no pointer.
 func RequestsOf[R comparable]() RequestType { return RequestType{host.Requests[R]} }
 
-// A supervisor keeps the operator running, as its Deployment would. Each
-// process comes from a new call to the set-up function.
+// A launcher runs an operator's processes, one at a time.
+type launcher interface {
+	// Start may park.
+	Start(*host.Operator) error
+	// Kill ends what there is of the present one outside the world. It must not park.
+	Kill()
+}
+
+// linked calls the set-up function for each process.
+type linked struct{ config *Config }
+
+func (l linked) Start(o *host.Operator) error { return o.Start(l.config.Operator, l.config.Manager) }
+func (linked) Kill()                          {}
+
+type noOperator struct{}
+
+func (noOperator) Start(*host.Operator) error { return nil }
+func (noOperator) Kill()                      {}
+
+func (w *World) newLauncher(config Config) (launcher, error) {
+	switch {
+	case config.Program != nil && (config.Operator != nil || config.Command != nil):
+		return nil, errors.New("sim.Config.Program: can have no Operator or Command beside it")
+	case config.Program != nil:
+		return w.newRunner(*config.Program)
+	case config.Command != nil:
+		return w.newCommand(config)
+	case config.Operator != nil:
+		return linked{&config}, nil
+	}
+	return noOperator{}, nil
+}
+
+// A supervisor keeps the operator running, as its Deployment would.
 type supervisor struct {
 	world     host.World
 	config    Config
 	processes []*host.Operator // the last may be alive
 	held      int              // the faults that keep it down
 	restart   *loop.Timer
-	command   *command // if the processes only stand in for real ones
+	launcher  launcher
 }
 
 func newSupervisor(world host.World, config Config) *supervisor {
-	s := &supervisor{world: world, config: config}
+	s := &supervisor{world: world, config: config, launcher: noOperator{}}
 	s.world.Faults = &host.Faults{Crashed: s.crash, Frozen: map[string]int{}}
 	s.world.Webhooks = admission.New(world.Loop, world.Store)
 	s.world.Namespace, s.world.NoParking = cmp.Or(config.OperatorNamespace, metav1.NamespaceDefault), config.NoParking
@@ -51,17 +84,6 @@ func (s *supervisor) newProcess() *host.Operator {
 
 func (s *supervisor) current() *host.Operator { return s.processes[len(s.processes)-1] }
 
-// start may park.
-func (s *supervisor) start(process *host.Operator) error {
-	if s.command != nil {
-		return s.command.start(process)
-	}
-	if s.config.Operator == nil {
-		return nil
-	}
-	return process.Start(s.config.Operator, s.config.Manager)
-}
-
 func (s *supervisor) crash() {
 	s.hold()()
 }
@@ -71,7 +93,7 @@ func (s *supervisor) hold() (release func()) {
 	s.held++
 	s.restart.Stop()
 	s.current().Kill()
-	s.command.kill()
+	s.launcher.Kill()
 	return func() {
 		if s.held--; s.held > 0 {
 			return
@@ -80,7 +102,7 @@ func (s *supervisor) hold() (release func()) {
 		s.restart = actor.After(actor.Between(time.Second, 10*time.Second), func() {
 			process := s.newProcess()
 			s.world.Go(func() {
-				if err := s.start(process); err != nil {
+				if err := s.launcher.Start(process); err != nil {
 					process.Fail(err)
 				}
 			})

@@ -20,6 +20,7 @@ import (
 
 	"github.com/driftsim/driftsim/engines"
 	"github.com/driftsim/driftsim/sim/internal/gap"
+	"github.com/driftsim/driftsim/sim/internal/host"
 	"github.com/driftsim/driftsim/sim/internal/kubelet"
 	"github.com/driftsim/driftsim/sim/internal/loop"
 	"github.com/driftsim/driftsim/sim/internal/store"
@@ -35,8 +36,9 @@ const dialTimeout = 30 * time.Second
 // by the same names as [Connector]. A model's process answers if it is an
 // [engines.HTTPServer]. A container that no model recognises answers 200 with an
 // empty body. There is no TLS: https differs only in its default port.
-func Transport(mgr manager.Manager) http.RoundTripper {
-	o := hosted(mgr)
+func Transport(mgr manager.Manager) http.RoundTripper { return transportOf(hosted(mgr)) }
+
+func transportOf(o *host.Operator) transport {
 	return transport{o.Loop, o.Kubelet, o.Namespace, o.Gaps, o.Call}
 }
 

@@ -3,10 +3,18 @@
 //
 // The operator runs a Grid, a made-up clustered server whose containers run no
 // code. Each variant replaces a part or two of the plain operator. Only
-// scenario.go knows of driftsim.
+// the tests know of driftsim.
 package variants
 
-import "slices"
+import (
+	"fmt"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/runtime"
+	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
+	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
+	ctrl "sigs.k8s.io/controller-runtime"
+)
 
 // A Variant is the plain operator with one change.
 type Variant struct {
@@ -15,6 +23,31 @@ type Variant struct {
 
 	// change is called at each start, so what it declares is lost in a crash.
 	change func(*operator)
+}
+
+// Named returns the variant of that name.
+func Named(name string) (Variant, error) {
+	for _, v := range slices.Concat(Correct, Buggy) {
+		if v.Name == name {
+			return v, nil
+		}
+	}
+	return Variant{}, fmt.Errorf("there is no variant %q", name)
+}
+
+// SetUp adds the operator to a manager that has its [Scheme].
+func (v Variant) SetUp(mgr ctrl.Manager) error {
+	o := newOperator(mgr)
+	v.change(o)
+	return o.start(mgr)
+}
+
+// Scheme returns a new one with Grids and the built-in kinds.
+func Scheme() *runtime.Scheme {
+	scheme := runtime.NewScheme()
+	addToScheme(scheme)
+	utilruntime.Must(clientgoscheme.AddToScheme(scheme))
+	return scheme
 }
 
 // Buggy holds variants with one bug each, which shows in the Kubernetes API.

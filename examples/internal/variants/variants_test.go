@@ -12,6 +12,7 @@ var (
 	first     = flag.Uint64("seed", 1, "the first seed")
 	seeds     = flag.Uint64("seeds", 0, "try every variant on this many seeds; by default a quarter of them get one")
 	noActions = flag.Bool("no-actions", false, "draw the edits from the CRD")
+	lockstep  = flag.Bool("lockstep", false, "run the operator's main, not its set-up function")
 )
 
 // search runs the default number of plans on each seed.
@@ -23,6 +24,9 @@ func search(t *testing.T, variants []Variant, judge func(*testing.T, uint64, *pr
 			}
 			t.Parallel()
 			s := v.Scenario()
+			if *lockstep {
+				s = inLockstep(t, v)
+			}
 			if *noActions {
 				s.Actions = nil
 			}

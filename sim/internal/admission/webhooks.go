@@ -43,6 +43,18 @@ func (w *Webhooks) Active() bool {
 	return s != nil && len(s.registered()) > 0
 }
 
+// Refuse calls refused if there is a configuration, and for each that is written later.
+func (w *Webhooks) Refuse(refused func()) {
+	if len(w.configured()) > 0 {
+		refused()
+	}
+	w.store.Subscribe(func(c store.Change) {
+		if c.Kind.Group == registration.GroupName {
+			refused()
+		}
+	})
+}
+
 // configured returns the entries of every configuration, in the API server's
 // order: by the name of the configuration, and then as listed.
 func (w *Webhooks) configured() (hooks []hook) {

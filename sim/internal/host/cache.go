@@ -143,6 +143,16 @@ func (c *cache) RemoveInformer(context.Context, client.Object) error {
 
 func (c *cache) WaitForCacheSync(context.Context) bool { return true }
 
+// thaw delivers what a frozen watch has held back. Like a reflector that lists
+// again, it tells only of each object's latest state.
+func (c *cache) thaw(kind string) {
+	for _, inf := range c.listed {
+		if inf.kind.Kind == kind && c.operator.Faults.Frozen[kind] == 0 {
+			inf.coalesce()
+		}
+	}
+}
+
 // notify queues a call to an event handler.
 func (c *cache) notify(f func()) {
 	c.mu.Lock()

@@ -2,11 +2,12 @@ package host
 
 import (
 	"context"
-	"errors"
 	"fmt"
+	"runtime"
 	"runtime/debug"
 	"slices"
 	"sync"
+	"syscall"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -20,7 +21,11 @@ import (
 
 // A caller is the part of the operator that a context was given to. The
 // tiebreak orders the calls of goroutines that share an actor.
-type caller struct{ actor, tiebreak string }
+type caller struct {
+	actor, tiebreak string
+	// stack is set if the call was made in another process.
+	stack func() []runtime.Frame
+}
 
 type callerKey struct{}
 
@@ -31,7 +36,7 @@ func callerOf(ctx context.Context) caller {
 	return caller{actor: Actor}
 }
 
-var errReplyLost = errors.New("read: connection reset by peer")
+var errReplyLost = fmt.Errorf("read: %w", syscall.ECONNRESET)
 
 // Call parks the calling goroutine until the loop has run serve and serve has
 // replied. A write is any call that may change something.
@@ -40,10 +45,10 @@ func (o *Operator) Call(ctx context.Context, key string, write bool, serve func(
 	if err := o.ctx.Err(); err != nil {
 		return err // a dead process makes no calls, whatever context it uses
 	}
-	if write && o.Callers {
-		serve = o.withCallers(serve)
-	}
 	who := callerOf(ctx)
+	if write && o.Callers {
+		serve = o.withCallers(who, serve)
+	}
 	err := o.enter(ctx, who.actor, key+" "+who.tiebreak, func(reply func(error)) {
 		if o.ctx.Err() != nil {
 			reply(o.ctx.Err())
@@ -98,7 +103,8 @@ func (o *Operator) enter(ctx context.Context, actor, key string, serve func(repl
 	}
 }
 
-func (o *Operator) gate(ctx context.Context, call clients.Call, serve func() error) error {
+// Gate is the [clients.Gate] of its calls.
+func (o *Operator) Gate(ctx context.Context, call clients.Call, serve func() error) error {
 	write := !slices.Contains([]string{"get", "list", "watch", "unwatch"}, call.Verb)
 	if !write {
 		if err := o.demand(ctx, call.Kind); err != nil {

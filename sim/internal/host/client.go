@@ -20,7 +20,7 @@ type cachedClient struct {
 }
 
 func (o *Operator) newClient(_ *rest.Config, opts client.Options) (client.Client, error) {
-	c := &cachedClient{Client: o.notingGaps(o.Webhooks.Client(o.direct, o.gate, nil)), kinds: o.Store.Kinds, options: opts.Cache, uncached: map[*store.Kind]bool{}}
+	c := &cachedClient{Client: o.notingGaps(o.Webhooks.Client(o.direct, o.Gate, nil)), kinds: o.Store.Kinds, options: opts.Cache, uncached: map[*store.Kind]bool{}}
 	if opts.FieldOwner != "" {
 		c.Client = client.WithFieldOwner(c.Client, opts.FieldOwner)
 	}

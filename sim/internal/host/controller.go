@@ -78,7 +78,7 @@ type traced[R comparable] struct {
 
 func (t traced[R]) Reconcile(ctx context.Context, req R) (result reconcile.Result, err error) {
 	namespace, name := describe(req)
-	who := caller{t.name + "/" + name, namespace}
+	who := caller{actor: t.name + "/" + name, tiebreak: namespace}
 	defer func() {
 		entry := loop.Entry{Actor: who.actor, Verb: VerbError, Subject: name}
 		if value := recover(); value != nil {
@@ -87,15 +87,15 @@ func (t traced[R]) Reconcile(ctx context.Context, req R) (result reconcile.Resul
 		}
 		if t.operator.ctx.Err() == nil {
 			id := who.actor + " " + namespace
-			t.operator.Loop.Post(id, func() { t.operator.ended(id, entry, err) })
+			t.operator.Loop.Post(id, func() { t.operator.Ended(id, entry, err) })
 		}
 	}()
 	t.operator.inTurn(who, func() { result, err = t.inner.Reconcile(context.WithValue(ctx, callerKey{}, who), req) })
 	return result, err
 }
 
-// ended notes the outcome of a reconcile. The operator's logs are discarded, so nothing else would tell.
-func (o *Operator) ended(id string, entry loop.Entry, err error) {
+// Ended notes the outcome of a reconcile. The operator's logs are discarded, so nothing else would tell.
+func (o *Operator) Ended(id string, entry loop.Entry, err error) {
 	delete(o.failing, id)
 	if err == nil {
 		return
@@ -143,8 +143,8 @@ func (o *Operator) Failing() error {
 
 // Overdue describes the reconciles that have run for longer than limit.
 func (o *Operator) Overdue(limit time.Duration) (reconciles []string) {
-	for _, q := range o.queues {
-		reconciles = append(reconciles, q.overdue(limit)...)
+	for _, overdue := range o.Busy {
+		reconciles = append(reconciles, overdue(limit)...)
 	}
 	slices.Sort(reconciles)
 	return reconciles

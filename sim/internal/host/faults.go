@@ -2,10 +2,8 @@ package host
 
 import (
 	"cmp"
-	"context"
 	"slices"
 
-	"github.com/driftsim/driftsim/sim/internal/clients"
 	"github.com/driftsim/driftsim/sim/internal/loop"
 	"github.com/driftsim/driftsim/sim/internal/store"
 )
@@ -46,14 +44,10 @@ func (o *Operator) strikes(countdowns *Countdowns, fault string) (struck bool) {
 	}
 	*countdowns = slices.DeleteFunc(*countdowns, func(c *countdown) bool { return c.left <= 0 })
 	if struck {
+		o.Struck = true
 		o.Loop.Record(loop.Entry{Verb: loop.VerbFault, Subject: Actor, Detail: fault})
 	}
 	return struck
-}
-
-// Serve answers a request from the real process that this operator stands in for. It parks.
-func (o *Operator) Serve(actor string, call clients.Call, serve func() error) error {
-	return o.gate(context.WithValue(o.ctx, callerKey{}, caller{actor: actor}), call, serve)
 }
 
 // Kill ends the process without waiting for it.
@@ -61,14 +55,4 @@ func (o *Operator) Kill() {
 	o.diedAt = cmp.Or(o.diedAt, new(o.Loop.Now()))
 	o.calls.reset()
 	o.cancel()
-}
-
-// Thaw delivers what a frozen watch has held back. Like a reflector that lists
-// again, it tells only of each object's latest state.
-func (o *Operator) Thaw(kind string) {
-	for _, inf := range o.cache.listed {
-		if inf.kind.Kind == kind && o.Faults.Frozen[kind] == 0 {
-			inf.coalesce()
-		}
-	}
 }

@@ -58,8 +58,11 @@ type World struct {
 	RequestTypes []RequestType
 }
 
-// ErrPanic marks a panic in the operator's code.
-var ErrPanic = errors.New("the operator panicked")
+// The ways in which an operator's own code ends it.
+var (
+	ErrPanic  = errors.New("the operator panicked")
+	ErrExited = errors.New("the operator exited")
+)
 
 // An Operator is one process of an operator, from its start to its end.
 type Operator struct {
@@ -70,11 +73,16 @@ type Operator struct {
 	direct  client.WithWatch
 	elected chan struct{}
 	failing map[string]Failure // by actor and namespace
-	queues  []interface{ overdue(time.Duration) []string }
 	server  *admission.Server
 	calls   pace
 	diedAt  *time.Duration  // nil unless it was killed
 	values  context.Context // of the manager's BaseContext
+	// Busy each describe the reconciles that have run for longer than a limit.
+	Busy []func(limit time.Duration) []string
+	// Thawed is told when a fault lets go of the watches of a kind.
+	Thawed func(kind string)
+	// Struck says that a fault has struck one of its writes.
+	Struck bool
 	// Panic is the first in a reconcile, with its stack.
 	Panic error
 	// missed are the writes up to version missedAt that its cache starts without.
@@ -99,9 +107,10 @@ func New(w World) *Operator {
 		o.missed, o.missedAt, w.Faults.Missed = w.Faults.Missed(), w.Store.Version(), nil
 	}
 	o.ctx, o.cancel = context.WithCancel(w.Life)
-	o.direct = clients.API{Store: w.Store, Gate: o.gate}.Client()
+	o.direct = clients.API{Store: w.Store, Gate: o.Gate}.Client()
 	o.server = admission.NewServer(context.WithValue(o.ctx, callerKey{}, caller{actor: Actor + "/webhook"}), o.webhookPanicked)
 	o.cache = newCache(o)
+	o.Thawed = o.cache.thaw
 	return o
 }
 
@@ -110,7 +119,7 @@ func (o *Operator) Start(setup func(manager.Manager) error, opts manager.Options
 	if err := o.configure(&opts); err != nil {
 		return err
 	}
-	stock, err := manager.New(restapi.Config(o.ctx, clients.API{Store: o.Store, Gate: o.gate}, o.Webhooks.Admitter(o.gate, nil), o.Gaps), opts)
+	stock, err := manager.New(restapi.Config(o.ctx, clients.API{Store: o.Store, Gate: o.Gate}, o.Webhooks.Admitter(o.Gate, nil), o.Gaps), opts)
 	if err != nil {
 		return fmt.Errorf("create the operator's manager: %w", err)
 	}

@@ -35,10 +35,7 @@ func (inf *informer) listAndWatch() {
 		}
 	}
 	// A list from an API server that is behind: undo what it has missed, and deliver that late.
-	for _, change := range slices.Backward(o.missed) {
-		if change.Kind != k || k.LastWrite() > o.missedAt {
-			continue
-		}
+	for _, change := range slices.Backward(o.Missed(k)) {
 		if change, ok := inf.see(change); ok {
 			inf.objects.Apply(store.Change{Old: change.New, New: change.Old})
 			inf.inFlight = slices.Insert(inf.inFlight, 0, change)

@@ -11,11 +11,6 @@ import (
 	"github.com/driftsim/driftsim/sim/internal/loop"
 )
 
-// maxReconcilesAtOnce is how often one object may be reconciled at one instant
-// before that counts as a loop. Calls take no virtual time, so a reconcile
-// that always triggers another would otherwise stop the clock.
-const maxReconcilesAtOnce = 2000
-
 // A queue is client-go's work queue with the loop choosing when an item is
 // handed out: an item is queued once, is never worked on twice at a time, and
 // comes back if it was added meanwhile. Its state belongs to the loop.
@@ -36,20 +31,19 @@ type item struct {
 	dirty   bool
 	release func() // set while a worker has it
 	later   *loop.Timer
-	instant time.Duration
-	atOnce  int
+	Passes
 }
 
 func newQueue[R comparable](o *Operator, name string, limiter workqueue.TypedRateLimiter[R]) *queue[R] {
 	q := &queue[R]{operator: o, name: name, limiter: limiter, handoff: make(chan R), items: map[R]*item{}}
-	o.Loop.Post(name, func() { o.queues = append(o.queues, q) })
+	o.Loop.Post(name, func() { o.Busy = append(o.Busy, q.overdue) })
 	return q
 }
 
 // overdue describes the reconciles that have run for longer than limit, in no order.
 func (q *queue[R]) overdue(limit time.Duration) (reconciles []string) {
 	for req, it := range q.items {
-		if age := q.operator.Loop.Now() - it.instant; it.release != nil && age > limit {
+		if age := q.operator.Loop.Now() - it.Began; it.release != nil && age > limit {
 			reconciles = append(reconciles, fmt.Sprintf("%s has been reconciling %v for %v", q.name, req, age))
 		}
 	}
@@ -88,12 +82,7 @@ func (q *queue[R]) handOut() {
 	}
 	l, req := q.operator.Loop, q.ready[0]
 	it := q.items[req]
-	if now := l.Now(); it.instant != now {
-		it.instant, it.atOnce = now, 0
-	}
-	if it.atOnce++; it.atOnce > maxReconcilesAtOnce {
-		l.Fail(fmt.Errorf("%w: %s reconciled %v %d times without the clock moving; each pass triggers the next, most likely by a write that always changes something",
-			loop.ErrSpin, q.name, req, maxReconcilesAtOnce))
+	if !q.operator.Begin(&it.Passes, q.name, req) {
 		return
 	}
 	// As in controller-runtime's priority queue, an item has one place: running
@@ -102,7 +91,6 @@ func (q *queue[R]) handOut() {
 	it.dirty, it.release = false, l.Hold()
 	q.ready = slices.Delete(q.ready, 0, 1)
 	q.idle--
-	q.operator.calls.reset()
 	q.schedule()
 	q.handoff <- req
 }

@@ -34,7 +34,7 @@ func (o *Operator) run(id string, r manager.Runnable) {
 		return
 	}
 	// Tickers that fall on one instant may make the same call.
-	ctx := context.WithValue(o.ctx, callerKey{}, caller{Actor, id})
+	ctx := context.WithValue(o.ctx, callerKey{}, caller{actor: Actor, tiebreak: id})
 	if o.values != nil {
 		ctx = withValues{ctx, o.values}
 	}
@@ -88,5 +88,5 @@ func (o *Operator) Release() {
 	for _, inf := range o.cache.informers {
 		inf.objects, inf.inFlight, inf.handlers = store.Table{}, nil, nil
 	}
-	o.World, o.missed, o.queues = World{}, nil, nil
+	o.World, o.missed, o.Busy, o.Thawed = World{}, nil, nil, nil
 }

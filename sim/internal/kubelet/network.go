@@ -102,25 +102,54 @@ func (k *Kubelet) Dial(namespace, host string, port int) (Endpoint, error) {
 	return w.accept(port)
 }
 
+// Lookup returns the addresses of a name, as a client in the namespace would get them.
+func (k *Kubelet) Lookup(namespace, host string) (addresses []string, err error) {
+	switch w, service := k.find(namespace, host); {
+	case w != nil:
+		return []string{w.ip}, nil
+	case service != nil && service.Spec.ClusterIP != corev1.ClusterIPNone:
+		return []string{service.Spec.ClusterIP}, nil
+	case service != nil:
+		for _, w := range k.behind(service) {
+			addresses = append(addresses, w.ip)
+		}
+	}
+	if addresses == nil {
+		return nil, noSuchHost(host)
+	}
+	return addresses, nil
+}
+
 // resolve returns the pod and the port that an address leads to.
 func (k *Kubelet) resolve(namespace, host string, port int) (*worker, int, error) {
+	switch w, service := k.find(namespace, host); {
+	case w != nil:
+		return w, port, nil
+	case service != nil:
+		return k.balance(service, host, port)
+	}
+	return nil, 0, noSuchHost(host)
+}
+
+// find returns the pod or the Service that has a name or an address, if one has.
+func (k *Kubelet) find(namespace, host string) (*worker, *corev1.Service) {
 	name := strings.TrimSuffix(strings.TrimSuffix(strings.TrimSuffix(host, "."), ".cluster.local"), ".svc")
 	for _, candidate := range [...]string{name, name + "." + namespace} {
 		if w := k.addresses[candidate]; w != nil && (candidate == w.ip || w.published()) {
-			return w, port, nil
+			return w, nil
 		}
 		if name, namespace, ok := strings.Cut(candidate, "."); ok {
 			if service := store.Find[*corev1.Service](k.Store, namespace, name); service != nil {
-				return k.balance(service, host, port)
+				return nil, service
 			}
 		}
 	}
 	for _, service := range store.All[*corev1.Service](k.Store, "") {
 		if service.Spec.ClusterIP == host {
-			return k.balance(service, host, port)
+			return nil, service
 		}
 	}
-	return nil, 0, noSuchHost(host)
+	return nil, nil
 }
 
 func noSuchHost(host string) error {
@@ -140,15 +169,18 @@ func serves(service *corev1.Service, pod *corev1.Pod) bool {
 		labels.ValidatedSetSelector(service.Spec.Selector).Matches(labels.Set(pod.Labels))
 }
 
-// balance picks an endpoint at random, as kube-proxy does.
-func (k *Kubelet) balance(service *corev1.Service, host string, port int) (*worker, int, error) {
-	var behind []*worker
+func (k *Kubelet) behind(service *corev1.Service) (behind []*worker) {
 	for _, pod := range store.All[*corev1.Pod](k.Store, service.Namespace) {
 		if w := k.workers[pod.UID]; w != nil && w.ip != "" && serves(service, pod) {
 			behind = append(behind, w)
 		}
 	}
-	headless := service.Spec.ClusterIP == corev1.ClusterIPNone
+	return behind
+}
+
+// balance picks an endpoint at random, as kube-proxy does.
+func (k *Kubelet) balance(service *corev1.Service, host string, port int) (*worker, int, error) {
+	behind, headless := k.behind(service), service.Spec.ClusterIP == corev1.ClusterIPNone
 	mapped := slices.IndexFunc(service.Spec.Ports, func(p corev1.ServicePort) bool { return int(p.Port) == port })
 	switch {
 	case headless && len(behind) == 0:

@@ -49,6 +49,7 @@ type Loop struct {
 
 	inbox     inbox
 	pace      func() (acted bool)
+	peer      Peer
 	observing atomic.Bool
 }
 
@@ -87,6 +88,13 @@ func (l *Loop) Do(actor string, f func()) {
 // Pace has the loop call f, without the lock, before each move of the clock. If f
 // reports that it acted, the clock stays. Only the driver may call Pace.
 func (l *Loop) Pace(f func() (acted bool)) { l.pace = f }
+
+// A Peer has timers of its own. It is called, with the lock, when the loop has nothing to do for so long,
+// and returns how far the clock may move. Unless that is certain, a goroutine may wake sooner and make work.
+type Peer func(idle time.Duration, certain bool) time.Duration
+
+// Follow gives the loop its peer. Only the driver may call it.
+func (l *Loop) Follow(peer Peer) { l.peer = peer }
 
 // Observing reports whether the loop is running an observer or an Until, which
 // therefore must not park. Any goroutine may call it.
@@ -142,7 +150,7 @@ func (l *Loop) End() { l.end.Do(func() { close(l.ended) }) }
 
 // Release drops everything that a loop which has ended refers to.
 func (l *Loop) Release() {
-	l.actors, l.timers, l.waiters, l.pace = map[string]*Actor{}, nil, nil, nil
+	l.actors, l.timers, l.waiters, l.pace, l.peer = map[string]*Actor{}, nil, nil, nil, nil
 	l.observers, l.unseen, l.lastChange = nil, nil, Entry{}
 	l.inbox.posts, l.inbox.spare = nil, nil
 }
@@ -168,7 +176,10 @@ func (l *Loop) step() (idle time.Duration, err error) {
 	case <-l.wake:
 	default:
 	}
-	return next - now, l.err
+	if idle = next - now; idle > 0 && l.peer != nil {
+		idle = l.peer(idle, len(l.waiters) > 0)
+	}
+	return idle, l.err
 }
 
 func (l *Loop) fire(t *Timer, now time.Duration) {

@@ -7,6 +7,7 @@ import (
 	"os/exec"
 )
 
-func startInGroup(*exec.Cmd, int) error {
+// StartInGroup fails.
+func StartInGroup(*exec.Cmd, int) error {
 	return errors.New("a command needs the process groups of Unix")
 }

@@ -30,7 +30,7 @@ func Start(args, env []string, out io.Writer) (p *Process, err error) {
 	if p.lifeline, err = p.guard.StdinPipe(); err != nil {
 		return nil, err
 	}
-	if err := startInGroup(p.guard, 0); err != nil {
+	if err := StartInGroup(p.guard, 0); err != nil {
 		return nil, err
 	}
 	p.cmd.Env, p.cmd.Stdout = env, &p.output
@@ -39,7 +39,7 @@ func Start(args, env []string, out io.Writer) (p *Process, err error) {
 	}
 	// Its children may hold the output open after it has gone.
 	p.cmd.Stderr, p.cmd.WaitDelay = p.cmd.Stdout, time.Second
-	if err := startInGroup(p.cmd, p.guard.Process.Pid); err != nil {
+	if err := StartInGroup(p.cmd, p.guard.Process.Pid); err != nil {
 		p.endGroup()
 		return nil, err
 	}
@@ -64,13 +64,13 @@ func (p *Process) Kill() {
 // Wait waits for the end of the process, and returns how it ended and its last output.
 func (p *Process) Wait() string {
 	<-p.ended
-	return strings.TrimSpace(fmt.Sprintf("%v\n\n%s", p.cmd.ProcessState, p.output.lines()))
+	return strings.TrimSpace(fmt.Sprintf("%v\n\n%s", p.cmd.ProcessState, LastWords(p.output.text)))
 }
 
 // kept is enough for the stack of a panic.
 const kept = 8 << 10
 
-var crash = regexp.MustCompile(`(?m)^(panic|fatal error): `)
+var crash = regexp.MustCompile(`(?m)^(panic|fatal error|SIGQUIT): `)
 
 // A tail keeps the end of what is written to it.
 type tail struct{ text []byte }
@@ -81,10 +81,15 @@ func (t *tail) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-// lines returns less than a screen: the start of a crash if there is one, or else the last lines.
-func (t *tail) lines() string {
+// Panicked reports whether a program's last words are those of a panic, or of an error that Go does not survive.
+func Panicked(words string) bool {
+	return strings.HasPrefix(words, "panic: ") || strings.HasPrefix(words, "fatal error: ")
+}
+
+// LastWords returns less than a screen of a program's output: the start of a crash if there is one, or else the last lines.
+func LastWords(output []byte) string {
 	const most, mostBytes = 30, 3000
-	text := strings.TrimSpace(string(t.text))
+	text := strings.TrimSpace(string(output))
 	if at := crash.FindStringIndex(text); at != nil {
 		return brief.Lines(text[at[0]:], most)
 	}

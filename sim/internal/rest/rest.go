@@ -30,6 +30,7 @@ type server struct {
 	catalog  func() []store.Description
 	inMemory bool
 	gaps     *gap.Log // nil unless the client is the operator
+	missed   func(*store.Kind) []store.Change
 }
 
 // Handler serves api. Its watches end with ctx.
@@ -41,8 +42,13 @@ func Handler(ctx context.Context, api clients.API, admitter admission.Admitter, 
 // the caller's own goroutine and with no rate limit. Its watches end with ctx.
 // The gate is given each request's context, and an error of its own reaches the caller intact.
 func Config(ctx context.Context, api clients.API, admitter admission.Admitter, gaps *gap.Log) *restclient.Config {
-	transport := &server{API: api, admitter: admitter, life: ctx, catalog: sync.OnceValue(api.Store.Catalog), inMemory: true, gaps: gaps}
+	transport := Transport(ctx, api, admitter, gaps, nil).(*server)
 	return &restclient.Config{Host: "http://driftsim.invalid", Transport: transport, QPS: -1, Proxy: transport.noSockets}
+}
+
+// Transport is that of [Config]. If missed is not nil, a list that allows a stale answer lacks the writes that it returns.
+func Transport(ctx context.Context, api clients.API, admitter admission.Admitter, gaps *gap.Log, missed func(*store.Kind) []store.Change) http.RoundTripper {
+	return &server{API: api, admitter: admitter, life: ctx, catalog: sync.OnceValue(api.Store.Catalog), inMemory: true, gaps: gaps, missed: missed}
 }
 
 // noSockets stops a client that drops the transport, as those of exec and port-forward do, before it dials.

@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/driftsim/driftsim/sim/internal/clients"
+	"github.com/driftsim/driftsim/sim/internal/store"
 )
 
 // route returns what serves the request, or nil.
@@ -67,6 +68,11 @@ func (r *request) list() (response, error) {
 		page, meta, err := r.Store.List(r.kind, filter, opts.Limit, opts.Continue)
 		if err != nil {
 			return response{}, err
+		}
+		if r.missed != nil && opts.ResourceVersion == "0" { // as an informer's first list has it
+			if missed := r.missed(r.kind); len(missed) > 0 {
+				page, meta = store.ListBefore(missed, filter)
+			}
 		}
 		return r.encode(r.presentList(page, meta))
 	})

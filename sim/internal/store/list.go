@@ -3,6 +3,7 @@ package store
 import (
 	"fmt"
 	"maps"
+	"slices"
 	"strconv"
 	"time"
 
@@ -57,6 +58,16 @@ func (s *Store) List(k *Kind, f Filter, limit int64, token string) (page []clien
 		meta.RemainingItemCount = new(int64(len(rest.objects)))
 	}
 	return page, meta, nil
+}
+
+// ListBefore is List from a watch cache that lacks the last writes to the kind. Such a list has no pages.
+func ListBefore(missed []Change, f Filter) ([]client.Object, metav1.ListMeta) {
+	k := missed[0].Kind
+	past := Table{slices.Clone(k.objects.keys), slices.Clone(k.objects.objects)}
+	for _, c := range slices.Backward(missed) {
+		past.Apply(Change{Old: c.New, New: c.Old})
+	}
+	return f.Pick(k, &past), metav1.ListMeta{ResourceVersion: strconv.FormatUint(missed[0].version()-1, 10)}
 }
 
 // scanned picks the objects that a real server reads from etcd to answer f.

@@ -71,6 +71,9 @@ func New(kinds *Kinds, random *rand.Rand) *Store {
 	return &Store{Kinds: kinds, random: random, uids: uid.NewSource(), remainders: map[string]remainder{}, untracked: map[types.UID][]write{}, fresh: map[types.UID]bool{}}
 }
 
+// RepeatUIDs gives the objects of an empty store the same UIDs as in any other that is told so.
+func (s *Store) RepeatUIDs() { s.uids = uid.NewRepeatingSource() }
+
 // Subscribe calls f during each later write. f must not write.
 func (s *Store) Subscribe(f func(Change)) { s.subscribers = append(s.subscribers, f) }
 

@@ -33,6 +33,9 @@ func NewSource() *Source {
 	return &Source{prefix: head + serial[:4] + "-4" + serial[4:7] + "-8" + serial[7:] + "-"}
 }
 
+// NewRepeatingSource returns one whose UIDs are the same in every world.
+func NewRepeatingSource() *Source { return &Source{prefix: canonical} }
+
 // Next returns a new UID.
 func (s *Source) Next() types.UID {
 	s.made++

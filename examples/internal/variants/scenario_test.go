@@ -5,10 +5,7 @@ import (
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
-	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
-	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/yaml"
 
 	"github.com/driftsim/driftsim/props"
@@ -21,21 +18,10 @@ var crdYAML []byte
 // Scenario returns what a new user would write for v: a sample and some actions,
 // which are the same for every variant, and no invariants.
 func (v Variant) Scenario() props.Scenario {
-	scheme, crd := runtime.NewScheme(), new(apiextensionsv1.CustomResourceDefinition)
-	addToScheme(scheme)
-	utilruntime.Must(clientgoscheme.AddToScheme(scheme))
+	crd := new(apiextensionsv1.CustomResourceDefinition)
 	utilruntime.Must(yaml.UnmarshalStrict(crdYAML, crd))
-
 	return props.Scenario{
-		World: sim.Config{
-			Scheme: scheme,
-			CRDs:   []*apiextensionsv1.CustomResourceDefinition{crd},
-			Operator: func(mgr ctrl.Manager) error {
-				o := newOperator(mgr)
-				v.change(o)
-				return o.start(mgr)
-			},
-		},
+		World:    sim.Config{Scheme: Scheme(), CRDs: []*apiextensionsv1.CustomResourceDefinition{crd}, Operator: v.SetUp},
 		Resource: sample(),
 		Actions:  actions(),
 	}

@@ -1,0 +1,48 @@
+// Specimen is the operator that the tests of lockstep run. It answers each ConfigMap
+// with a Secret, which holds the outcome of what the ConfigMap's "do" asks for.
+package main
+
+import (
+	"context"
+	"flag"
+	"log"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+)
+
+func main() {
+	elect := flag.Bool("leader-elect", false, "work only while it holds a lease")
+	recovers := flag.Bool("recover", true, "go on after a panic in a reconcile")
+	flag.Parse()
+	mgr, err := ctrl.NewManager(ctrl.GetConfigOrDie(), ctrl.Options{LeaderElection: *elect, LeaderElectionID: "specimen"})
+	if err != nil {
+		log.Fatal(err)
+	}
+	err = ctrl.NewControllerManagedBy(mgr).For(&corev1.ConfigMap{}).WithOptions(controller.Options{RecoverPanic: recovers}).
+		Complete(reconcile.AsReconciler[*corev1.ConfigMap](mgr.GetClient(), answerer{mgr.GetClient()}))
+	if err != nil {
+		log.Fatal(err)
+	}
+	log.Fatal(mgr.Start(ctrl.SetupSignalHandler()))
+}
+
+type answerer struct{ client.Client }
+
+func (a answerer) Reconcile(ctx context.Context, question *corev1.ConfigMap) (ctrl.Result, error) {
+	answer, err := deeds[question.Data["do"]](question.Data["with"])
+	if err != nil {
+		return ctrl.Result{}, err
+	}
+	secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: question.Namespace, Name: question.Name}}
+	_, err = controllerutil.CreateOrUpdate(ctx, a.Client, secret, func() error {
+		secret.Data = map[string][]byte{"answer": []byte(answer)}
+		return nil
+	})
+	return ctrl.Result{}, err
+}
