@@ -23,6 +23,32 @@ func inLockstep(t testing.TB, v Variant, args ...string) props.Scenario {
 	return s
 }
 
+// With -lockstep, the other tests try every variant so.
+func TestLockstepGivesTheSameVerdicts(t *testing.T) {
+	if testing.Short() {
+		t.Skip("the first build takes minutes")
+	}
+	for _, name := range []string{"plain", "stale-size-deletes-claims", "termination-missed", "job-run-twice", "counter-loop"} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			verdict := func(s props.Scenario) string {
+				summary, err := props.Hunt(t.Context(), s, props.Campaign{Seed: 1, Runs: 16, StopAtFirst: true, Workers: 1})
+				switch {
+				case err != nil || len(summary.Inconclusive) > 0:
+					t.Fatal(err, summary)
+				case len(summary.Findings) > 0:
+					return summary.Findings[0].Violations[0].Rule
+				}
+				return "a pass"
+			}
+			linked, stepped := verdict(named(name).Scenario()), verdict(inLockstep(t, named(name)))
+			if linked != stepped || (linked == "a pass") != (name == "plain") {
+				t.Errorf("linked it gets %s, and in lockstep %s", linked, stepped)
+			}
+		})
+	}
+}
+
 // BenchmarkRun plays the same plans each way, with their twins and fresh creations.
 func BenchmarkRun(b *testing.B) {
 	linked := plain.Scenario()

@@ -11,8 +11,11 @@ import (
 )
 
 func named(name string) Variant {
-	all := slices.Concat(Correct, Buggy)
-	return all[slices.IndexFunc(all, func(v Variant) bool { return v.Name == name })]
+	v, err := Named(name)
+	if err != nil {
+		panic(err)
+	}
+	return v
 }
 
 // play also returns the rules that broke.
