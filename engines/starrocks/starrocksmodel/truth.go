@@ -137,7 +137,8 @@ func (c *cluster) groups() []model.Group {
 			g.Members, g.Up = names[:0:n], names[n:n]
 			for _, r := range tablet.replicas {
 				pod := c.podAt(r.backend.host)
-				if g.Members = append(g.Members, pod); c.holds(tablet, r) {
+				g.Members = append(g.Members, pod)
+				if r.backend.Alive && c.holds(tablet, r) { // as insert counts them
 					g.Up = append(g.Up, pod)
 				}
 			}
