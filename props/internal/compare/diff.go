@@ -102,9 +102,9 @@ func pairs(got, want []object) (all []difference) {
 		all = append(all, difference{got: &got[i]})
 	}
 	matched := make([]bool, len(want))
-	for _, alike := range [...]func(a, b *object) bool{func(a, b *object) bool { return a.ref == b.ref }, namedAlike} {
+	for _, match := range [...]func(a, b *object) bool{func(a, b *object) bool { return a.ref == b.ref }, namedAlike} {
 		for k := range want {
-			i := slices.IndexFunc(all, func(d difference) bool { return !matched[k] && d.want == nil && alike(d.got, &want[k]) })
+			i := slices.IndexFunc(all, func(d difference) bool { return !matched[k] && d.want == nil && match(d.got, &want[k]) })
 			if i >= 0 {
 				all[i].want, matched[k] = &want[k], true
 			}
@@ -168,7 +168,6 @@ var (
 func (c comparison) tolerates(d difference) bool {
 	got, hasGot := d.got.fields[d.path]
 	want, hasWant := d.want.fields[d.path]
-	plainGot, plainWant := c.got.plain(got), c.want.plain(want)
 	gotText, _ := got.(string)
 	wantText, _ := want.(string)
 	var mark, name string
@@ -177,7 +176,7 @@ func (c comparison) tolerates(d difference) bool {
 	}
 	stale := hasGot && c.withdrawn.Has(fmt.Sprint(got)) || c.withdrawn.Has(name)
 	switch {
-	case plainGot == plainWant, !hasGot && plainWant == someTime, !hasWant && plainGot == someTime:
+	case alike(c.got.plain(got), c.want.plain(want), hasGot, hasWant):
 		return true
 	case c.got.counters[gotText] && c.want.counters[wantText] && (mark != "" || !stale):
 		return true
@@ -195,6 +194,11 @@ func (c comparison) tolerates(d difference) bool {
 		return !stale && (hasGot || !c.present.Has(fmt.Sprint(want)))
 	}
 	return false
+}
+
+// alike takes plain values. A time may be there or not.
+func alike(got, want string, hasGot, hasWant bool) bool {
+	return got == want || !hasGot && want == someTime || !hasWant && got == someTime
 }
 
 var verdictField = regexp.MustCompile(`^status\.(phase|state|ready|conditions\[(Ready|Available)\]\.status)$`)

@@ -110,7 +110,7 @@ func (b builder) toolchain() (goroot, release string, err error) {
 // toolexec returns the path of that program, which it builds if the cache lacks it.
 func (b builder) toolexec(cache, goroot, release string) (string, error) {
 	files, hash := map[string][]byte{"go.mod": []byte("module toolexec\ngo 1.26\n")}, sha256.New()
-	_ = fs.WalkDir(sources, ".", func(path string, entry fs.DirEntry, _ error) error { // embedded files cannot fail
+	_ = fs.WalkDir(sources, ".", func(path string, _ fs.DirEntry, _ error) error { // embedded files cannot fail
 		if text, err := sources.ReadFile(path); err == nil {
 			if path == "wire.go" {
 				path, text = "guest/wire.go", bytes.Replace(text, []byte("package lockstep"), []byte("package net"), 1)

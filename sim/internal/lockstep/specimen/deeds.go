@@ -2,7 +2,6 @@ package main
 
 import (
 	cryptorand "crypto/rand"
-	"errors"
 	"fmt"
 	"maps"
 	"math/rand/v2"
@@ -28,74 +27,73 @@ var tickets = func() <-chan int {
 	return c
 }()
 
-var deeds = map[string]func(with string) (string, error){
-	"echo":   func(text string) (string, error) { return text, nil },
-	"fail":   func(text string) (string, error) { return "", errors.New(text) },
-	"ticket": func(string) (string, error) { return strconv.Itoa(<-tickets), nil },
-	"draw":   func(string) (string, error) { return draw(), nil },
-	"sleep": func(text string) (string, error) {
+var deeds = map[string]func(with string) string{
+	"echo":   func(text string) string { return text },
+	"ticket": func(string) string { return strconv.Itoa(<-tickets) },
+	"draw":   func(string) string { return draw() },
+	"sleep": func(text string) string {
 		d, err := time.ParseDuration(text)
 		time.Sleep(d)
-		return time.Now().Format(time.RFC3339), err
+		return outcome(time.Now().Format(time.RFC3339), err)
 	},
 
-	"getenv": func(name string) (string, error) { return os.Getenv(name), nil },
-	"read": func(path string) (string, error) {
+	"getenv": func(name string) string { return os.Getenv(name) },
+	"read": func(path string) string {
 		text, err := os.ReadFile(path)
 		return outcome(string(text), err)
 	},
-	"write":  func(path string) (string, error) { return outcome("written", os.WriteFile(path, nil, 0o600)) },
-	"run":    func(path string) (string, error) { return outcome("ran", exec.Command(path).Run()) },
-	"lookup": func(host string) (string, error) { return outcome(net.LookupHost(host)) },
-	"dial":   func(address string) (string, error) { return outcome(net.Dial("tcp", address)) },
-	"socket": func(string) (string, error) {
+	"write":  func(path string) string { return outcome("written", os.WriteFile(path, nil, 0o600)) },
+	"run":    func(path string) string { return outcome("ran", exec.Command(path).Run()) },
+	"lookup": func(host string) string { return outcome(net.LookupHost(host)) },
+	"dial":   func(address string) string { return outcome(net.Dial("tcp", address)) },
+	"socket": func(string) string {
 		return outcome(net.ListenUDP("udp", &net.UDPAddr{IP: net.IPv4(127, 0, 0, 1)}))
 	},
-	"get": func(url string) (string, error) {
+	"get": func(url string) string {
 		response, err := http.Get(url)
 		if err != nil {
 			return outcome("", err)
 		}
-		return response.Status, response.Body.Close()
+		return outcome(response.Status, response.Body.Close())
 	},
 
-	"panic": func(text string) (string, error) { panic(text) },
-	"crash": func(text string) (string, error) {
+	"panic": func(text string) string { panic(text) },
+	"crash": func(text string) string {
 		go func() { panic(text) }()
-		return "", nil
+		return ""
 	},
-	"exit": func(text string) (string, error) {
+	"exit": func(text string) string {
 		fmt.Println(text)
 		os.Exit(3)
-		return "", nil
+		return ""
 	},
-	"spin": func(string) (string, error) {
+	"spin": func(string) string {
 		for {
 			runtime.KeepAlive(rand.Int())
 		}
 	},
-	"block": func(string) (string, error) {
+	"block": func(string) string {
 		ends := make([]int, 2)
 		if err := syscall.Pipe(ends); err != nil {
-			return "", err
+			return err.Error()
 		}
 		return outcome(syscall.Read(ends[0], make([]byte, 1)))
 	},
-	"litter": func(string) (string, error) {
+	"litter": func(string) string {
 		for range 100 {
 			runtime.KeepAlive(make([]byte, 1<<20))
 		}
 		var stats runtime.MemStats
 		runtime.ReadMemStats(&stats)
-		return strconv.FormatUint(stats.HeapAlloc>>20, 10), nil
+		return strconv.FormatUint(stats.HeapAlloc>>20, 10)
 	},
 }
 
-func outcome[T any](value T, err error) (string, error) {
+func outcome[T any](value T, err error) string {
 	if err != nil {
-		return err.Error(), nil //nolint:nilerr // It is the answer.
+		return err.Error()
 	}
-	return fmt.Sprint(value), nil
+	return fmt.Sprint(value)
 }
 
 // draw returns a line for each source of chance.

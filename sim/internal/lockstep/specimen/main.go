@@ -4,6 +4,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"flag"
 	"log"
 
@@ -35,12 +36,12 @@ func main() {
 type answerer struct{ client.Client }
 
 func (a answerer) Reconcile(ctx context.Context, question *corev1.ConfigMap) (ctrl.Result, error) {
-	answer, err := deeds[question.Data["do"]](question.Data["with"])
-	if err != nil {
-		return ctrl.Result{}, err
+	if question.Data["do"] == "fail" {
+		return ctrl.Result{}, errors.New(question.Data["with"])
 	}
+	answer := deeds[question.Data["do"]](question.Data["with"])
 	secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: question.Namespace, Name: question.Name}}
-	_, err = controllerutil.CreateOrUpdate(ctx, a.Client, secret, func() error {
+	_, err := controllerutil.CreateOrUpdate(ctx, a.Client, secret, func() error {
 		secret.Data = map[string][]byte{"answer": []byte(answer)}
 		return nil
 	})
