@@ -180,7 +180,7 @@ func (c comparison) tolerates(d difference) bool {
 		return true
 	case c.got.counters[gotText] && c.want.counters[wantText] && (mark != "" || !stale):
 		return true
-	case strings.HasSuffix(d.path, ".imagePullPolicy") && !stale && !c.present.Has(wantText): // the server's default, by the first tag
+	case !stale && c.defaulted(d.path, wantText):
 		return true
 	case d.got.isStatus:
 		return !c.misreports(d.path, got, want)
@@ -194,6 +194,11 @@ func (c comparison) tolerates(d difference) bool {
 		return !stale && (hasGot || !c.present.Has(fmt.Sprint(want)))
 	}
 	return false
+}
+
+// defaulted reports whether a field is one that the server fills in by the first value of another, and then keeps.
+func (c comparison) defaulted(path, want string) bool {
+	return strings.HasSuffix(path, ".imagePullPolicy") && !c.present.Has(want)
 }
 
 // alike takes plain values. A time may be there or not.

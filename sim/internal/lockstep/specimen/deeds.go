@@ -37,7 +37,7 @@ var deeds = map[string]func(with string) string{
 		return outcome(time.Now().Format(time.RFC3339), err)
 	},
 
-	"getenv": func(name string) string { return os.Getenv(name) },
+	"getenv": os.Getenv,
 	"read": func(path string) string {
 		text, err := os.ReadFile(path)
 		return outcome(string(text), err)
