@@ -4,6 +4,8 @@ import (
 	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/driftsim/driftsim/props/internal/state"
 )
@@ -18,7 +20,7 @@ func Excuse(s *state.State, rule string, object state.Ref) (fault string) {
 	case Quorum:
 		return s.Unnoticed(s.Group(object.Name).Members)
 	case Service:
-		return first(s.Blockages(), func(b state.Blockage) bool { return b.Vague() || b.Pod == s.LastLeader })
+		return first(s.Blockages(), func(b state.Blockage) bool { return b.Vague() || b.Pod == s.LastLeader || servesBesideLeader(s, b.Pod) })
 	case Rest: // what depends on a blocked pod may be in a crash loop
 		return first(s.Blockages(), func(state.Blockage) bool { return true })
 	case Drain: // its budget is rightly spent if its component is a member short
@@ -34,6 +36,28 @@ func Excuse(s *state.State, rule string, object state.Ref) (fault string) {
 		return s.UnrecoverableBy()
 	}
 	return ""
+}
+
+// servesBesideLeader reports whether a client may get a pod in place of the leader, and never only that pod.
+func servesBesideLeader(s *state.State, name string) (serves bool) {
+	pod, leader := s.Pods[name], s.Pods[s.LastLeader]
+	if !state.Ready(pod) || leader == nil {
+		return false
+	}
+	for _, child := range s.Children {
+		service, ok := child.Object.(*corev1.Service)
+		if !ok || service.Spec.ClusterIP == corev1.ClusterIPNone {
+			continue
+		}
+		switch selector := labels.SelectorFromSet(service.Spec.Selector); {
+		case !selector.Matches(labels.Set(pod.Labels)):
+		case selector.Matches(labels.Set(leader.Labels)):
+			serves = true
+		default:
+			return false
+		}
+	}
+	return serves
 }
 
 func first(blockages []state.Blockage, matches func(state.Blockage) bool) (fault string) {
