@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	batchv1 "k8s.io/api/batch/v1"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 
 	cachev1 "github.com/driftsim/driftsim/examples/ownoperator/api/v1"
 	"github.com/driftsim/driftsim/props"
@@ -35,6 +36,15 @@ var _ = props.Scenario{
 	})},
 
 	Known: []string{"pods: the cluster is still suspended"},
+}
+
+var _ = func(t *testing.T, crds []*apiextensionsv1.CustomResourceDefinition, sample *cachev1.Cache) {
+	program, err := sim.Build(t.Context(), "../../cmd", nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	program.Args = []string{"--leader-elect"}
+	props.Check(t, props.Scenario{World: sim.Config{Program: program, CRDs: crds}, Resource: sample})
 }
 
 func newBackup() *batchv1.Job { return &batchv1.Job{} }
