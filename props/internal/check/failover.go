@@ -67,7 +67,7 @@ func awaitingFailover(s *state.State) (well int) {
 		if s.Shape.Component(name) != component {
 			continue
 		}
-		if !slices.Contains(g.Members, name) && (s.WasVoter[name] || s.Database.Member(name).Registered) {
+		if !slices.Contains(g.Members, name) && s.Joined[name] {
 			return 0
 		}
 		if slices.Contains(g.Up, name) && !s.Leaving[name] && !slices.ContainsFunc(blocked, func(b state.Blockage) bool { return b.Pod == name }) {

@@ -18,6 +18,8 @@ type Data struct {
 	LastLeader string
 	// WasVoter has the instances that have ever been in the [State.QuorumGroup].
 	WasVoter map[string]bool
+	// Joined has those too, and all that have ever been registered: a database with no registry forgets one that is down.
+	Joined map[string]bool
 	// DiskLoss has the fault that took a disk from each group that has not been whole since.
 	DiskLoss map[string]string
 
@@ -34,7 +36,9 @@ type Data struct {
 	readAt, wroteAt uint64
 }
 
-func newData() Data { return Data{WasVoter: map[string]bool{}, DiskLoss: map[string]string{}} }
+func newData() Data {
+	return Data{WasVoter: map[string]bool{}, Joined: map[string]bool{}, DiskLoss: map[string]string{}}
+}
 
 // GroundTruth asks the world, which may be ahead of the latest entry.
 func (s *State) GroundTruth() model.Database {
@@ -75,9 +79,12 @@ func (s *State) observeDatabase(e sim.Entry) {
 		if m.Writable {
 			s.LastLeader = m.Pod
 		}
+		if m.Registered {
+			s.Joined[m.Pod] = true
+		}
 	}
 	for _, name := range s.QuorumGroup().Members {
-		s.WasVoter[name] = true
+		s.WasVoter[name], s.Joined[name] = true, true
 	}
 	for _, g := range s.Database.Groups {
 		if !g.Lost && !g.Stranded && len(g.Up) == len(g.Members) && len(g.Up) >= g.Copies && !s.lacksWrites() {
