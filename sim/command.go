@@ -14,11 +14,12 @@ import (
 	"github.com/driftsim/driftsim/sim/internal/clients"
 	"github.com/driftsim/driftsim/sim/internal/host"
 	"github.com/driftsim/driftsim/sim/internal/process"
+	"github.com/driftsim/driftsim/sim/internal/store"
 )
 
 // A Command is an operator that runs as a real process, to which the world is
-// served. Its timers are real, so its runs are not deterministic. It reaches the
-// API alone: not the simulated pods, and nothing calls its webhooks.
+// served. Its timers are real, so its runs are not deterministic, and the
+// world's calendar starts at the real date. Nothing calls its webhooks.
 //
 // It gets this process's environment, but a KUBECONFIG and a HOME of its own.
 // It is killed, with whatever it has started, by a crash and when the world ends.
@@ -27,6 +28,9 @@ type Command struct {
 	Args []string
 	// Env holds more variables, each as NAME=VALUE.
 	Env []string
+	// Sealed gives it the world's network in place of this machine's: it can look up pods and
+	// Services and send them HTTP, and reach nothing else. That takes Linux and its user namespaces.
+	Sealed bool
 	// Quiet is that of [ServeOptions].
 	Quiet time.Duration
 	// Output, if set, gets what the process writes to stdout and stderr.
@@ -47,6 +51,7 @@ type command struct {
 	home     string
 	running  atomic.Pointer[process.Process]
 	watching bool
+	network  *sealedNetwork // of the latest process, if it is sealed
 }
 
 func (w *World) newCommand(config Config) (c *command, err error) {
@@ -72,6 +77,11 @@ func (w *World) newCommand(config Config) (c *command, err error) {
 		c.watching = c.watching || call.Verb == "watch"
 		return w.operator.current().Serve(c.server.actor, call, serve)
 	}
+	w.store.Subscribe(func(change store.Change) {
+		if c.network != nil {
+			c.network.open(change.Object())
+		}
+	})
 	return c, nil
 }
 
@@ -82,7 +92,11 @@ func (c *command) Start(standIn *host.Operator) (err error) {
 		[]string{"KUBECONFIG=" + s.Kubeconfig(), "KUBERNETES_SERVICE_HOST=", "KUBERNETES_SERVICE_PORT=", "KUBERNETES_MASTER="})
 	var p *process.Process
 	s.world.outside(func() {
-		p, err = process.Start(c.Args, env, c.Output)
+		if c.Sealed {
+			p, err = c.startSealed(standIn, env)
+		} else {
+			p, err = process.Start(c.Args, env, c.Output)
+		}
 		if err == nil {
 			s.world.bubble.Cleanup(p.Kill)
 		}
@@ -92,10 +106,14 @@ func (c *command) Start(standIn *host.Operator) (err error) {
 	}
 	c.running.Store(p)
 	c.watching = false
+	network := c.network
 	var exit error
 	ready := false
 	s.world.bubble.Outside(func() {
 		how := p.Wait()
+		if network != nil {
+			network.close()
+		}
 		_ = s.inside(s.life, func() error { // fails if the world has ended
 			if c.running.CompareAndSwap(p, nil) {
 				if exit = fmt.Errorf("%w: %s", ErrExited, how); ready {
@@ -111,6 +129,9 @@ func (c *command) Start(standIn *host.Operator) (err error) {
 			c.Kill()
 			return fmt.Errorf("%s began no watch in %v; it must find its cluster through KUBECONFIG. It was ended by %s", c.Args[0], startLimit, c.outcome(p))
 		}
+	}
+	if network != nil && c.running.Load() == p {
+		s.world.loop.Do(host.Actor, network.openAll)
 	}
 	for c.running.Load() == p && !closed(limit) && s.answerUnless(s.after(s.quiet+warmUp)) { //nolint:revive // The condition does the work.
 	}

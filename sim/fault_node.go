@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -60,6 +61,9 @@ func drain(name string, drained func()) Fault {
 func UpgradeNodes() Fault {
 	return Fault{"nodes", "rolling upgrade", func(w *World) (func(), error) {
 		u := &nodeUpgrade{world: w, left: store.All[*corev1.Node](w.store, ""), actor: w.loop.Actor("node-upgrade")}
+		if w.deployed() {
+			u.left = slices.DeleteFunc(u.left, func(node *corev1.Node) bool { return node.Name == ownNode.Name })
+		}
 		if len(u.left) == 0 || w.cluster.Nodes == nil {
 			return nil, ErrNoTarget
 		}

@@ -16,7 +16,7 @@ import (
 // fill creates what a world starts with: the user's objects, and the defaults that they leave room for.
 func (w *World) fill(config Config) error {
 	namespace := func(name string) client.Object { return &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}} }
-	defaults := []client.Object{namespace(metav1.NamespaceDefault), namespace(metav1.NamespaceSystem)}
+	defaults := []client.Object{namespace(metav1.NamespaceDefault), namespace(metav1.NamespaceSystem), namespace(w.operator.world.Namespace)}
 	if !config.APIOnly {
 		standard := StorageClass("standard")
 		standard.Annotations = map[string]string{store.DefaultClass: "true"}
@@ -40,7 +40,13 @@ func (w *World) fill(config Config) error {
 	}
 	var nodes []client.Object
 	for i := 0; i < len(config.Nodes) && !config.APIOnly; i++ {
-		nodes = append(nodes, config.Nodes[i].Object())
+		nodes = append(nodes, w.nodeObject(config.Nodes[i]))
+	}
+	if w.deployed() {
+		var err error
+		if namespaced, err = config.Program.place(w, namespaced); err != nil {
+			return err
+		}
 	}
 	for _, obj := range slices.Concat(global, defaults, nodes, namespaced) {
 		if err := w.client.Create(w.ctx, obj); err != nil && (!apierrors.IsAlreadyExists(err) || !slices.Contains(defaults, obj)) {

@@ -3,10 +3,9 @@ package sim
 import (
 	"slices"
 
-	appsv1 "k8s.io/api/apps/v1"
-	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/driftsim/driftsim/sim/internal/store"
@@ -20,6 +19,18 @@ type Gap struct {
 	// Refused means that a call got an error which a real cluster would not
 	// give. Otherwise the world stood in, and whatever was asked seemed to work.
 	Refused bool
+}
+
+// Inert says what an object is, if nothing in a world acts on it as something in a cluster would. Otherwise it returns "".
+func Inert(kind schema.GroupKind, obj client.Object) string {
+	service, _ := obj.(*corev1.Service)
+	switch {
+	case service != nil && service.Spec.Type == corev1.ServiceTypeLoadBalancer:
+		return "a LoadBalancer Service, which gets no address"
+	case obj != nil && slices.Contains([]string{"Ingress", "Gateway", "HTTPRoute", "VolumeSnapshot", "HorizontalPodAutoscaler", "MutatingAdmissionPolicy"}, kind.Kind):
+		return "the kind " + kind.Kind + ", which is stored and never acted on"
+	}
+	return ""
 }
 
 // Gaps returns those met so far, sorted by What. The callback's own calls do not
@@ -40,23 +51,9 @@ func (w *World) noteGaps(c store.Change, byOperator bool) {
 	if c.Old == nil && (byOperator || slices.ContainsFunc(c.New.GetOwnerReferences(), ownerIsOperators)) {
 		w.operatorMade[c.New.GetUID()] = true
 	}
-	if what := inert(c.New); byOperator && what != "" && what != inert(c.Old) {
+	if what := Inert(c.Kind.GroupKind(), c.New); byOperator && what != "" && what != Inert(c.Kind.GroupKind(), c.Old) {
 		w.gaps.StoodIn(what)
 	}
-}
-
-func inert(obj client.Object) string {
-	switch obj := obj.(type) {
-	case *appsv1.DaemonSet:
-		return "a DaemonSet, which is stored and never run"
-	case *batchv1.CronJob:
-		return "a CronJob, which is stored and never run"
-	case *corev1.Service:
-		if obj.Spec.Type == corev1.ServiceTypeLoadBalancer {
-			return "a LoadBalancer Service, which gets no address"
-		}
-	}
-	return ""
 }
 
 // podStoodIn counts a gap if the pod is the operator's.

@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"testing"
 
-	appsv1 "k8s.io/api/apps/v1"
+	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -109,8 +109,7 @@ func TestStandingInIsAGap(t *testing.T) {
 	job.Spec.Template.Spec = probedPod("").Spec
 	job.Spec.Template.Spec.RestartPolicy = corev1.RestartPolicyNever
 	for want, do := range map[string]func(ctrl.Manager) error{
-		"DaemonSet":      create(&appsv1.DaemonSet{ObjectMeta: named("a")}),
-		"CronJob":        create(&batchv1.CronJob{ObjectMeta: named("a")}),
+		"Autoscaler":     create(&autoscalingv2.HorizontalPodAutoscaler{ObjectMeta: named("a")}),
 		"LoadBalancer":   create(balancer),
 		"lifecycle hook": create(hooked),
 		"exec probe":     create(job),

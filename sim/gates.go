@@ -28,9 +28,6 @@ func reads(call clients.Call) bool {
 // admitting puts the operator's webhooks before the callback's writes. Whatever
 // is due runs first, or a webhook's cache would never hold the callback's last write.
 func (w *World) admitting(c client.WithWatch) client.WithWatch {
-	if w.operator.config.Operator == nil {
-		return c
-	}
 	return w.operator.world.Webhooks.Client(c, w.api.Gate, func() { w.Advance(0) })
 }
 

@@ -8,10 +8,12 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/yaml"
 
 	"github.com/driftsim/driftsim/model"
 	"github.com/driftsim/driftsim/sim"
@@ -133,4 +135,16 @@ func newService(name string) *corev1.Service {
 
 func newCluster(name string) *model.Cluster {
 	return &model.Cluster{ObjectMeta: named(name), Spec: model.ClusterSpec{TerminationPolicy: model.Delete}}
+}
+
+// parse returns the objects of some manifests.
+func parse(tb testing.TB, text string) (objects []client.Object) {
+	for document := range strings.SplitSeq(text, "\n---\n") {
+		obj := new(unstructured.Unstructured)
+		if err := yaml.Unmarshal([]byte(document), obj); err != nil {
+			tb.Fatal(err)
+		}
+		objects = append(objects, obj)
+	}
+	return objects
 }

@@ -70,3 +70,9 @@ func StorageClass(name string) *storagev1.StorageClass {
 		AllowVolumeExpansion: new(true),
 	}
 }
+
+func (w *World) nodeObject(n Node) *corev1.Node {
+	node := n.Object()
+	node.Status.NodeInfo.KubeletVersion = w.store.GitVersion()
+	return node
+}

@@ -14,7 +14,6 @@ import (
 	"testing"
 	"time"
 
-	registration "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -307,19 +306,6 @@ func TestProgramsGarbageIsCollected(t *testing.T) {
 			if megabytes, err := strconv.Atoi(q.ask("litter", strconv.Itoa(i))); err != nil || megabytes > 250 {
 				t.Fatalf("its heap has %d MB: %v", megabytes, err)
 			}
-		}
-	})
-}
-
-func TestProgramsWebhooksAreAGap(t *testing.T) {
-	t.Parallel()
-	config := specimen(t)
-	config.Objects = []client.Object{&registration.ValidatingWebhookConfiguration{
-		ObjectMeta: metav1.ObjectMeta{Name: "its"}, Webhooks: []registration.ValidatingWebhook{{Name: "check.example.com"}},
-	}}
-	mustInquire(t, config, func(q inquiry) {
-		if gaps := q.Gaps(); len(gaps) != 1 || !gaps[0].Refused {
-			t.Errorf("the gaps are %v", gaps)
 		}
 	})
 }

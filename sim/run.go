@@ -6,16 +6,19 @@ import (
 	"errors"
 	"fmt"
 	"strconv"
+	"time"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/version"
 	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
 	"github.com/driftsim/driftsim/engines"
 	"github.com/driftsim/driftsim/sim/internal/bubble"
+	"github.com/driftsim/driftsim/sim/internal/certs"
 	"github.com/driftsim/driftsim/sim/internal/clients"
 	"github.com/driftsim/driftsim/sim/internal/gap"
 	"github.com/driftsim/driftsim/sim/internal/heartbeat"
@@ -33,8 +36,8 @@ type Config struct {
 	Seed uint64
 	// Scheme holds the Go types of the custom resources. The default is client-go's.
 	Scheme *runtime.Scheme
-	// CRDs serve the custom resources: each at its storage version, with its
-	// schema and subresources. See [LoadCRDs]. A kind needs no Go type in Scheme.
+	// CRDs serve the custom resources, with their schemas and subresources: over HTTP at
+	// each version, and else at the storage version. See [LoadCRDs]. A kind needs no Go type in Scheme.
 	CRDs []*apiextensionsv1.CustomResourceDefinition
 
 	// Operator is what a main function does between NewManager and Start,
@@ -61,6 +64,12 @@ type Config struct {
 	Callers bool
 	// Engines are the databases that pods may turn out to run.
 	Engines []engines.Model
+
+	// ServerVersion is the release of Kubernetes that the API claims, from "1.16" to the default, "1.35".
+	// Clients over HTTP get the beta kinds that it served. The cluster behaves as the newest does.
+	ServerVersion string
+	// CertManager installs that: it issues the Secrets of Certificates, and injects their authorities.
+	CertManager bool
 
 	// Objects exist before the operator starts. Their namespaces are made up; one with none is in "default".
 	// Each displaces a default object of its kind and name, such as the StorageClass "standard".
@@ -89,7 +98,11 @@ func RunContext(ctx context.Context, config Config, drive func(*World) error) er
 	}
 	// Not variables: a stuck world is abandoned with its goroutines still alive.
 	failures := make(chan error, 3)
+	today := time.Now().Truncate(time.Second)
 	broken := bubble.Run(ctx, func(b *bubble.Bubble) {
+		if config.Command != nil { // it compares the world's timestamps with its own clock
+			time.Sleep(time.Until(today))
+		}
 		report := func(err error) {
 			if err != nil && !b.Interrupted() {
 				failures <- err
@@ -105,9 +118,9 @@ func RunContext(ctx context.Context, config Config, drive func(*World) error) er
 			b.Drive()
 			if err := w.start(config); err != nil {
 				report(presentable(err))
-				return
+			} else if w.ctx.Err() == nil { // or else the operator has ended the world as it started
+				report(drive(w))
 			}
-			report(drive(w))
 		})
 		report(presentable(failed))
 		report(presentable(w.operator.panicked()))
@@ -121,13 +134,16 @@ func RunContext(ctx context.Context, config Config, drive func(*World) error) er
 
 func newWorld(b *bubble.Bubble, config Config) *World {
 	l := loop.New(b, config.Seed)
+	if config.CertManager {
+		config.CRDs = append(certs.CRDs(), config.CRDs...)
+	}
 	s := store.New(store.NewKinds(cmp.Or(config.Scheme, clientgoscheme.Scheme), config.CRDs), l.Actor("apiserver").Rand)
 	if config.Program != nil {
 		s.RepeatUIDs() // nothing outlives its process, and a map that is keyed by them must have one order
 	}
 	w := &World{bubble: b, loop: l, store: s, cluster: kube.New(l, s), refusals: map[string]int{}}
 	w.heartbeats = heartbeat.New(l)
-	w.gaps, w.operatorMade = new(gap.Log), map[types.UID]bool{}
+	w.gaps, w.operatorMade, w.scheduled = new(gap.Log), map[types.UID]bool{}, map[types.UID]bool{}
 	w.ctx, w.cancel = context.WithCancel(context.Background())
 	w.api = clients.API{Store: s, Gate: w.demanding(w.gateOf(user))}
 	w.client = w.api.Client()
@@ -139,6 +155,9 @@ func newWorld(b *bubble.Bubble, config Config) *World {
 		workloads.Start(w.cluster)
 		w.kubelet.Start()
 	}
+	if config.CertManager {
+		certs.Start(l, s, w.gaps)
+	}
 	for i, model := range config.Engines {
 		w.kubelet.Simulations = append(w.kubelet.Simulations, model(engineWorld{w, l.Actor("database/" + strconv.Itoa(i))}))
 	}
@@ -148,7 +167,7 @@ func newWorld(b *bubble.Bubble, config Config) *World {
 
 // start fills the world and starts its operator. It may park.
 func (w *World) start(config Config) error {
-	if err := w.fill(config); err != nil {
+	if err := cmp.Or(w.claimVersion(config.ServerVersion), w.fill(config)); err != nil {
 		return fmt.Errorf("sim.Config: %w", err)
 	}
 	w.client = w.admitting(w.client)
@@ -168,6 +187,18 @@ func (w *World) start(config Config) error {
 		return fmt.Errorf("start the operator: %v", err) //nolint:errorlint // One that never ran is bad input, and no ErrExited.
 	}
 	return err
+}
+
+func (w *World) claimVersion(text string) error {
+	if text == "" {
+		return nil
+	}
+	v, err := version.ParseGeneric(text)
+	if err != nil || v.Major() != 1 || v.Minor() < store.OldestMinor || v.Minor() > store.LatestMinor {
+		return fmt.Errorf("ServerVersion %q: want one from 1.%d to 1.%d", text, store.OldestMinor, store.LatestMinor)
+	}
+	w.store.Minor = int(v.Minor())
+	return nil
 }
 
 // wakeAll fails every call and wait, so that whoever holds a mutex across one lets go.

@@ -51,8 +51,8 @@ func (s *Server) gate(ctx context.Context, call clients.Call, serve func() error
 
 // admitter calls the hosted operator's webhooks, which run in the bubble.
 func (s *Server) admitter() admission.Admitter {
-	admit := s.world.admitter(s.inner)
-	return func(ctx context.Context, write admission.Write) (matched bool, err error) {
+	admit := s.world.admitter(s.inner).Admit
+	return admission.Admitter{Admit: func(ctx context.Context, write admission.Write) (matched bool, err error) {
 		if !s.world.operator.world.Webhooks.Active() {
 			return false, nil
 		}
@@ -64,7 +64,7 @@ func (s *Server) admitter() admission.Admitter {
 			return err
 		})
 		return matched || err != nil, err
-	}
+	}}
 }
 
 // next waits, in real time, for a request. It returns nil if done came first.

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -54,10 +54,15 @@ const (
 	VerbFault    = loop.VerbFault
 	VerbError    = host.VerbError
 	VerbPanic    = host.VerbPanic
+	// VerbForbidden has the right that a [Program] lacked as its subject.
+	VerbForbidden = host.VerbForbidden
 )
 
 // ByOperator reports whether the operator did it.
 func (e Entry) ByOperator() bool { return strings.HasPrefix(e.Actor, host.Actor) }
+
+// IsChatter reports whether it wrote an Event or a Lease, which is no work on anything.
+func (e Entry) IsChatter() bool { return e.Kind.Kind == "Event" || e.Kind.Kind == "Lease" }
 
 func (e Entry) String() string {
 	s := e.Actor + ": " + e.Verb + " " + e.Subject
@@ -86,9 +91,8 @@ func (w *World) record(c store.Change) {
 	}
 	byOperator := Entry(e).ByOperator()
 	w.noteGaps(c, byOperator)
-	_, isEvent := c.Object().(*corev1.Event)
 	switch {
-	case isEvent || c.Kind.Kind == "Lease":
+	case Entry(e).IsChatter() || w.onSchedule(c) && !byOperator && e.Actor != user:
 		w.loop.Record(e)
 	case byOperator && e.Verb == VerbUpdate && w.heartbeats.Is(c):
 		e.Heartbeat = true
@@ -96,4 +100,16 @@ func (w *World) record(c store.Change) {
 	default:
 		w.loop.RecordChange(e)
 	}
+}
+
+// onSchedule reports whether the object is a CronJob or descends from one. A world rests between their runs.
+func (w *World) onSchedule(c store.Change) bool {
+	obj := c.Object()
+	if c.Old == nil && (c.Kind.Kind == "CronJob" || len(w.scheduled) > 0) {
+		owner := metav1.GetControllerOfNoCopy(obj)
+		if c.Kind.Kind == "CronJob" || owner != nil && w.scheduled[owner.UID] {
+			w.scheduled[obj.GetUID()] = true
+		}
+	}
+	return len(w.scheduled) > 0 && w.scheduled[obj.GetUID()]
 }

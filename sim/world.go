@@ -39,6 +39,7 @@ type World struct {
 	heartbeats   *heartbeat.Detector
 	gaps         *gap.Log
 	operatorMade map[types.UID]bool // the objects that it created, and their descendants
+	scheduled    map[types.UID]bool // CronJobs, and their descendants
 	healers      []func()           // of the faults that last
 	refusals     map[string]int     // counts the faults that forbid expansion, by StorageClass
 

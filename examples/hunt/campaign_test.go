@@ -10,13 +10,12 @@ import (
 	"strings"
 	"syscall"
 	"testing"
-	"time"
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
+	"github.com/driftsim/driftsim/examples/internal/campaign"
 	"github.com/driftsim/driftsim/examples/internal/cli"
-	"github.com/driftsim/driftsim/props"
 )
 
 func process(t *testing.T, args ...string) *exec.Cmd {
@@ -28,13 +27,13 @@ func process(t *testing.T, args ...string) *exec.Cmd {
 func TestMergedShardsEqualOneProcess(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()
-	campaign := []string{"-flaw", "stale-backend", "-runs", "6", "-json"}
-	whole, _ := process(t, append(campaign, "-out", dir)...).Output()
+	search := []string{"-flaw", "stale-backend", "-runs", "6", "-json"}
+	whole, _ := process(t, append(search, "-out", dir)...).Output()
 
 	var logs [3][]byte
 	for i := range logs {
-		pod := process(t, append(campaign, "-shard", "3")...)
-		pod.Env = append(pod.Env, jobIndex+"="+strconv.Itoa(i))
+		pod := process(t, append(search, "-shard", "3")...)
+		pod.Env = append(pod.Env, "JOB_COMPLETION_INDEX="+strconv.Itoa(i))
 		logs[i], _ = pod.CombinedOutput()
 	}
 	merge := func(logs ...[]byte) (output []byte, code int) {
@@ -44,7 +43,7 @@ func TestMergedShardsEqualOneProcess(t *testing.T) {
 		return output, command.ProcessState.ExitCode()
 	}
 	merged, code := merge(logs[2], logs[0], logs[1])
-	if diff := cmp.Diff(decode(t, whole), decode(t, merged), cmpopts.IgnoreFields(jsonSummary{}, "WallSeconds")); diff != "" || code != cli.Found {
+	if diff := cmp.Diff(decode(t, whole), decode(t, merged), cmpopts.IgnoreFields(campaign.JSON{}, "WallSeconds")); diff != "" || code != cli.Found {
 		t.Errorf("exit code %d\n%s", code, diff)
 	}
 
@@ -87,26 +86,6 @@ func TestSignalAfterAFinding(t *testing.T) {
 			if _, err := cli.Load([]string{path}); err != nil {
 				t.Error(err)
 			}
-		}
-	}
-}
-
-func TestProgress(t *testing.T) {
-	for want, c := range map[string]props.Campaign{
-		"100 of 400 runs, 5 a second, 0 findings, 1m0s left": {Runs: 400},
-		"100 of 200 runs, 5 a second, 0 findings, 20s left":  {Runs: 401, Shard: 1, Shards: 2},
-		"100 runs, 5 a second, 0 findings, 9m40s left":       {For: 10 * time.Minute},
-		"100 of 400 runs, 5 a second, 0 findings, 10s left":  {Runs: 400, For: 30 * time.Second},
-	} {
-		if got := newProgress(nil, c).line(&props.Summary{Runs: 100}, 20*time.Second); got != want {
-			t.Errorf("got %q, want %q", got, want)
-		}
-	}
-	for _, terminal := range []bool{false, true} {
-		var out strings.Builder
-		(&progress{out: &out, terminal: terminal, began: time.Now()}).update(&props.Summary{Runs: 1})
-		if strings.HasPrefix(out.String(), eraseLine) != terminal || strings.HasSuffix(out.String(), "\n") == terminal {
-			t.Errorf("on a terminal: %t: %q", terminal, &out)
 		}
 	}
 }

@@ -19,6 +19,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 
+	"github.com/driftsim/driftsim/examples/internal/campaign"
 	"github.com/driftsim/driftsim/examples/internal/controlplane"
 )
 
@@ -64,7 +65,7 @@ func TestLiveJob(t *testing.T) {
 	merge.Stdin = bytes.NewReader(logs)
 	merged, _ := merge.CombinedOutput()
 	whole, _ := process(t, append(small, "-json")...).Output()
-	if diff := cmp.Diff(decode(t, whole), decode(t, merged), cmpopts.IgnoreFields(jsonSummary{}, "WallSeconds")); diff != "" {
+	if diff := cmp.Diff(decode(t, whole), decode(t, merged), cmpopts.IgnoreFields(campaign.JSON{}, "WallSeconds")); diff != "" {
 		t.Error(diff)
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/driftsim/driftsim/examples/internal/campaign"
 	"github.com/driftsim/driftsim/examples/internal/cli"
 	"github.com/driftsim/driftsim/examples/internal/flaws"
 	"github.com/driftsim/driftsim/props"
@@ -22,7 +23,7 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-func decode(t *testing.T, output []byte) (summary jsonSummary) {
+func decode(t *testing.T, output []byte) (summary campaign.JSON) {
 	t.Helper()
 	if err := json.Unmarshal(output, &summary); err != nil {
 		t.Fatalf("%v in %s", err, output)

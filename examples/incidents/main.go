@@ -15,13 +15,13 @@ import (
 	"github.com/driftsim/driftsim/props"
 )
 
-var usage = `usage: incidents [-all] [-seed S] [-seeds N] [FLAW...]
+var usage = `usage: incidents [-all] [-v] [-seed S] [-seeds N] [FLAW...]
 
 Incidents gives the operator each flaw in turn, searches for a plan that exposes
 it without being told what to look for, shrinks that plan, and runs it against the
-sound operator too. It ends with a table, and exits 0 if 19 searches in 20 broke
-the expected invariant, no plan has more than five steps, and the sound operator
-passed. The default is the eight flaws of the five incidents.
+sound operator too. It prints a table, and the whole finding of a FLAW that is named.
+It exits 0 if 19 searches in 20 broke the expected invariant, no plan has more than
+five steps, and the sound operator passed. The default is the eight flaws of the five incidents.
 The flaws are ` + flaws.Names() + `.
 
 `
@@ -32,8 +32,9 @@ func main() { cli.Main("incidents", usage, incidents) }
 
 func incidents(flags *flag.FlagSet) func(io.Writer) (int, error) {
 	all := flags.Bool("all", false, "also try one flaw for each class of public report, and three in a failover")
+	verbose := flags.Bool("v", false, "print the whole finding of each flaw")
 	first := flags.Uint64("seed", 1, "decides the plans")
-	seeds := flags.Uint64("seeds", 1, "search from this many seeds in a row, and print only the table")
+	seeds := flags.Uint64("seeds", 1, "search from this many seeds in a row")
 
 	return func(out io.Writer) (int, error) {
 		chosen, err := choose(flags.Args(), *all)
@@ -43,12 +44,14 @@ func incidents(flags *flag.FlagSet) func(io.Writer) (int, error) {
 		if err != nil {
 			return 0, err
 		}
+		told, line := *verbose || flags.NArg() > 0 && *seeds == 1, cli.NewStatusLine(flags.Output())
 		rows := make([]row, len(chosen))
 		for i, flaw := range chosen {
 			rows[i].flaw = flaw
 			for n := range *seeds {
+				line.Show(func() string { return fmt.Sprintf("flaw %d of %d: %s", i+1, len(chosen), flaw.Name) })
 				s, err := search(flaw, *first+n)
-				if err == nil && (*seeds == 1 || s.sound != nil && !s.sound.Passed()) {
+				if line.Clear(); err == nil && (told || s.sound != nil && !s.sound.Passed()) {
 					err = s.tell(out, flaw)
 				}
 				if err != nil {
@@ -57,7 +60,11 @@ func incidents(flags *flag.FlagSet) func(io.Writer) (int, error) {
 				rows[i].searches = append(rows[i].searches, s)
 			}
 		}
-		if !writeTable(out, rows) {
+		passed := writeTable(out, rows)
+		if !told {
+			fmt.Fprintf(out, "\nFor a whole finding and its page, name a flaw, such as %s. For all of them, give -v.\n", chosen[0].Name)
+		}
+		if !passed {
 			return 1, nil
 		}
 		return 0, nil

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"io"
 	"regexp"
 	"strings"
 	"testing"
@@ -11,12 +12,12 @@ import (
 
 func TestIncidents(t *testing.T) {
 	t.Setenv("TMPDIR", t.TempDir())
-	args, tried := []string(nil), flaws.Incidents
+	args, tried := []string{"-v"}, flaws.Incidents
 	if testing.Short() {
 		args, tried = []string{"stale-backend"}, tried[:1]
 	}
 	var out strings.Builder
-	code := cli.Run("incidents", usage, incidents, args, &out, &out)
+	code := cli.Run("incidents", usage, incidents, args, &out, io.Discard)
 	stories, table, _ := strings.Cut(out.String(), "FLAW  ")
 	if code != 0 || strings.Count(table, "\n") != 1+len(tried) {
 		t.Fatalf("exit code %d:\n%s", code, &out)
@@ -26,6 +27,14 @@ func TestIncidents(t *testing.T) {
 		if !row.MatchString(table) || !strings.Contains(stories, "play -flaw "+flaw.Name) {
 			t.Errorf("%s was not found, shrunk and told:\n%s", flaw.Name, &out)
 		}
+	}
+}
+
+func TestStoriesAreToldOnlyIfAskedFor(t *testing.T) {
+	var out strings.Builder
+	cli.Run("incidents", usage, incidents, []string{"-seeds", "2", "stale-backend"}, &out, io.Discard)
+	if strings.Count(out.String(), "\n") != 4 || !strings.Contains(out.String(), "give -v") {
+		t.Errorf("it prints:\n%s", &out)
 	}
 }
 

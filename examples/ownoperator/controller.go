@@ -1,5 +1,5 @@
 // Package ownoperator is an ordinary operator, which runs each Cache as a
-// StatefulSet. Only its test knows of driftsim.
+// StatefulSet. Only its test knows of driftsim; "driftsim check" needs not even that.
 package ownoperator
 
 import (

@@ -63,9 +63,9 @@ func play(flags *flag.FlagSet) func(io.Writer) (int, error) {
 				}
 			})
 		}
-		run := runAndPrint
+		run := cli.RunAndPrint
 		if *serve {
-			run = runAndServe
+			run = cli.RunAndServe
 		}
 		result, err := run(out, flaw.Scenario(in.Cluster), plan)
 		if err != nil {
@@ -103,12 +103,4 @@ func replay(flags *flag.FlagSet, flaw flaws.Flaw, result *props.Result) (string,
 		}
 	})
 	return cli.Play(flaw, deciding, flags.Args()...), nil
-}
-
-func runAndPrint(out io.Writer, s props.Scenario, plan props.Plan) (*props.Result, error) {
-	result, err := props.Run(s, plan)
-	if err == nil {
-		cli.Print(out, result)
-	}
-	return result, err
 }

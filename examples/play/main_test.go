@@ -61,7 +61,7 @@ func TestPlay(t *testing.T) {
 		"no cluster":           {[]string{rebuild}, cli.BadInput, []string{"rebuild.yaml: no document of kind Cluster"}},
 		"bad field":            {[]string{edited(t, cluster, "replicas", "replicaz")}, cli.BadInput, []string{"edited.yaml", "spec.componentSpecs[0].replicaz"}},
 		"another cluster":      {[]string{cluster, edited(t, rebuild, "Ref: sales", "Ref: x")}, cli.BadInput, []string{"edited.yaml: document 1: spec.clusterName"}},
-		"resource plan":        {[]string{"../external/testdata/faults.plan.yaml"}, cli.BadInput, []string{"starts from a Cache", "examples/external -replay"}},
+		"resource plan":        {[]string{"../driftsim/testdata/faults.plan.yaml"}, cli.BadInput, []string{"starts from a Cache", "driftsim replay"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			var out strings.Builder

@@ -45,7 +45,7 @@ func TestServeHoldsTheWorldAtItsFinding(t *testing.T) {
 	var result *props.Result
 	go func() {
 		defer close(out)
-		result, err = hold(ctx, out, flaw.Scenario(in.Cluster), *in.Plan)
+		result, err = cli.Hold(ctx, out, flaw.Scenario(in.Cluster), *in.Plan)
 	}()
 
 	kubeconfig, served := <-out

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/agnivade/levenshtein"
 	"k8s.io/apimachinery/pkg/api/resource"
 	strictjson "sigs.k8s.io/json"
 )
@@ -63,7 +64,8 @@ func check(value any, t reflect.Type, path string) error {
 func checkFields(object map[string]any, t reflect.Type, path string) error {
 	for _, key := range slices.Sorted(maps.Keys(object)) {
 		switch field := fieldType(t, key); {
-		case field == nil: // the library refuses it
+		case field == nil:
+			return fmt.Errorf("unknown field %q; the nearest is %q", strings.TrimPrefix(path+"."+key, "."), Nearest(key, fieldNames(t)))
 		case field == quantityType && object[key] == nil:
 			delete(object, key) // or it would be a request for zero
 		default:
@@ -90,6 +92,28 @@ func fieldType(t reflect.Type, key string) reflect.Type {
 		}
 	}
 	return nil
+}
+
+func fieldNames(t reflect.Type) (names []string) {
+	for field := range t.Fields() {
+		if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); name != "" {
+			names = append(names, name)
+		} else if field.Anonymous {
+			names = append(names, fieldNames(field.Type)...)
+		}
+	}
+	return names
+}
+
+// Nearest returns the name that takes the fewest edits to get from a mistyped one.
+func Nearest(typed string, names []string) string {
+	if len(names) == 0 {
+		return ""
+	}
+	distance := func(name string) int {
+		return levenshtein.ComputeDistance(strings.ToLower(fmt.Sprintf("%.100s", typed)), strings.ToLower(name))
+	}
+	return slices.MinFunc(names, func(a, b string) int { return distance(a) - distance(b) })
 }
 
 var wanted = map[reflect.Kind]string{

@@ -89,17 +89,17 @@ func Play(flaw flaws.Flaw, flags []string, paths ...string) string {
 		flags = append([]string{"-flaw", flaw.Name}, flags...)
 	}
 	for _, path := range paths {
-		if strings.HasPrefix(path, "-") { // or it would be a flag
-			path = "./" + path
-		}
-		flags = append(flags, path)
+		flags = append(flags, NoFlag(path))
 	}
-	return GoRun("play", flags...)
+	return shellescape.QuoteCommand(append([]string{"go", "run", "github.com/driftsim/driftsim/examples/play"}, flags...))
 }
 
-// GoRun returns the command that runs an example from any folder of a module that has driftsim.
-func GoRun(example string, args ...string) string {
-	return shellescape.QuoteCommand(append([]string{"go", "run", "github.com/driftsim/driftsim/examples/" + example}, args...))
+// NoFlag returns a path as an argument that is not taken for a flag.
+func NoFlag(path string) string {
+	if strings.HasPrefix(path, "-") {
+		return "./" + path
+	}
+	return path
 }
 
 // Interruptible returns a context that ends at Ctrl-C or SIGTERM. A second signal ends the program at once.

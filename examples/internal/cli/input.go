@@ -100,7 +100,7 @@ func (in *Input) add(name string, data []byte) error {
 	case err != nil:
 		return err
 	case plan.Cluster == nil:
-		return fmt.Errorf("resource: the plan starts from a %s, which is for another operator; replay it with the test that saved it, or with examples/external -replay", plan.Resource.GetKind())
+		return fmt.Errorf("resource: the plan starts from a %s, which is for another operator; replay it with the test that saved it, or with driftsim replay", plan.Resource.GetKind())
 	default:
 		in.Plan = &plan
 		return in.setCluster(plan.Cluster)

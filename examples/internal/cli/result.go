@@ -14,6 +14,15 @@ func Print(out io.Writer, result *props.Result) {
 	fmt.Fprintf(out, "%s\n%v", result.Timeline(), result)
 }
 
+// RunAndPrint runs a plan, and prints that.
+func RunAndPrint(out io.Writer, s props.Scenario, plan props.Plan) (*props.Result, error) {
+	result, err := props.Run(s, plan)
+	if err == nil {
+		Print(out, result)
+	}
+	return result, err
+}
+
 // Closing tells where a finding's page is, if it has one, and how to replay it.
 func Closing(page, replay string) (text string) {
 	if page != "" {

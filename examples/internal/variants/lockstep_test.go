@@ -2,6 +2,8 @@ package variants
 
 import (
 	"context"
+	"os/exec"
+	"path/filepath"
 	"sync"
 	"testing"
 
@@ -20,6 +22,18 @@ func inLockstep(t testing.TB, v Variant, args ...string) props.Scenario {
 	}
 	s := v.Scenario()
 	s.World.Operator, s.World.Program = nil, &sim.Program{Path: built.Path, Args: append(args, "-variant", v.Name)}
+	return s
+}
+
+// served is the same main, built as usual and run in real time.
+func served(t testing.TB, v Variant) props.Scenario {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), "manager")
+	if output, err := exec.CommandContext(t.Context(), "go", "build", "-o", path, "./manager").CombinedOutput(); err != nil {
+		t.Fatalf("%v: %s", err, output)
+	}
+	s := v.Scenario()
+	s.World.Operator, s.World.Command = nil, &sim.Command{Args: []string{path, "-variant", v.Name}, Sealed: true}
 	return s
 }
 
@@ -49,20 +63,27 @@ func TestLockstepGivesTheSameVerdicts(t *testing.T) {
 	}
 }
 
-// BenchmarkRun plays the same plans each way, with their twins and fresh creations.
+// BenchmarkRun plays the same plans each way, with their twins and fresh creations. They have only the faults that can strike a served operator.
 func BenchmarkRun(b *testing.B) {
 	linked := plain.Scenario()
-	plans := make([]props.Plan, 20)
+	linked.Without = append(linked.Without, "freeze-cache", "rewind-cache", "stale-view")
+	plans := make([]props.Plan, 10)
 	for i := range plans {
 		plans[i] = linked.Plans().Example(i)
 	}
 	for _, way := range []struct {
 		name     string
-		scenario props.Scenario
-	}{{"linked", linked}, {"lockstep", inLockstep(b, plain)}, {"lockstep with a lease", inLockstep(b, plain, "-leader-elect")}} {
+		scenario func(*testing.B) props.Scenario
+	}{
+		{"linked", func(*testing.B) props.Scenario { return linked }},
+		{"lockstep", func(b *testing.B) props.Scenario { return inLockstep(b, plain) }},
+		{"lease", func(b *testing.B) props.Scenario { return inLockstep(b, plain, "-leader-elect") }},
+		{"served", func(b *testing.B) props.Scenario { return served(b, plain) }},
+	} {
 		b.Run(way.name, func(b *testing.B) {
+			s := way.scenario(b)
 			for i := 0; b.Loop(); i++ {
-				if result, err := props.Run(way.scenario, plans[i%len(plans)]); err != nil || len(result.Violations) > 0 {
+				if result, err := props.Run(s, plans[i%len(plans)]); err != nil || len(result.Violations) > 0 {
 					b.Fatal(result, err)
 				}
 			}

@@ -41,7 +41,7 @@ func (l *Loops) Observe(_ *state.State, e sim.Entry, sheet *Sheet) {
 	if state.ByUser(e) || e.Verb == sim.VerbFault {
 		clear(l.restarts)
 	}
-	if !e.ByOperator() || e.Verb != sim.VerbUpdate || e.Kind.Kind == "Event" || e.Kind.Kind == "Lease" {
+	if !e.ByOperator() || e.Verb != sim.VerbUpdate || e.IsChatter() {
 		return
 	}
 	if l.streaks == nil {

@@ -44,6 +44,28 @@ func Panicked(sheet *Sheet, text string) {
 	}
 }
 
+// Rights finds what the operator's RBAC refuses it.
+type Rights struct{}
+
+func (Rights) Observe(_ *state.State, e sim.Entry, sheet *Sheet) {
+	if e.Verb == sim.VerbForbidden {
+		forbid(sheet, e)
+	}
+}
+
+// AtRest finds the refusals from its start too.
+func (Rights) AtRest(s *state.State, _ Phase, sheet *Sheet) {
+	for _, e := range s.World.Forbidden() {
+		forbid(sheet, e)
+	}
+}
+
+func forbid(sheet *Sheet, e sim.Entry) {
+	sheet.Run(Forbidden)
+	v := sheet.Break(Forbidden, state.Ref{}, "%s", e.Detail)
+	v.Key, v.Headline = e.Subject, "the operator's RBAC does not let it "+e.Subject
+}
+
 // Settled judges how the wait for rest ended.
 func Settled(s *state.State, sheet *Sheet) {
 	sheet.Run(Rest)

@@ -33,6 +33,7 @@ const (
 
 	Panic      = "convergence/panic"
 	Exit       = "convergence/exit"
+	Forbidden  = "convergence/forbidden"
 	Goroutines = "convergence/goroutines"
 	Loop       = "convergence/loop"
 	Rest       = "convergence/rest"

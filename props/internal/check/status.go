@@ -8,8 +8,10 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/driftsim/driftsim/props/internal/state"
+	"github.com/driftsim/driftsim/sim"
 )
 
 // Conventions judges a status at rest by what its fields mean in most operators.
@@ -49,10 +51,8 @@ func hasWorkload(s *state.State, f state.Family) bool {
 // judgedByPods is false if the operator may be waiting for something that the world never gives.
 func judgedByPods(s *state.State) bool {
 	return !s.AskedStandIn && !slices.ContainsFunc(s.Sorted(), func(child *state.Child) bool {
-		service, _ := child.Object.(*corev1.Service)
 		actedOn := child.Ref.Group == "" || slices.Contains([]string{"apps", "batch", "policy"}, child.Ref.Group) || strings.HasSuffix(child.Ref.Group, ".k8s.io")
-		inert := slices.Contains([]string{"DaemonSet", "Ingress", "Gateway", "HTTPRoute", "VolumeSnapshot"}, child.Ref.Kind)
-		return inert || !actedOn && state.Content(child.Object)["status"] == nil || service != nil && service.Spec.Type == corev1.ServiceTypeLoadBalancer
+		return sim.Inert(schema.GroupKind{Group: child.Ref.Group, Kind: child.Ref.Kind}, child.Object) != "" || !actedOn && state.Content(child.Object)["status"] == nil
 	})
 }
 

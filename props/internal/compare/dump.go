@@ -7,7 +7,6 @@ import (
 	"strconv"
 	"strings"
 
-	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/driftsim/driftsim/props/internal/check"
@@ -20,6 +19,7 @@ type dump struct {
 	// places are the names of pods and nodes, the longest first. counters are generations and resource versions.
 	places   []string
 	counters map[string]bool
+	times    *regexp.Regexp
 }
 
 // An object has its scalars by path. A list of things with names is keyed by those.
@@ -34,6 +34,9 @@ type object struct {
 
 func dumpOf(s *state.State) dump {
 	d := dump{counters: map[string]bool{s.Resource.GetResourceVersion(): true, strconv.FormatInt(s.Resource.GetGeneration(), 10): true}}
+	if d.times = virtualTimes; s.Resource.GetCreationTimestamp().Year() >= 2020 {
+		d.times = realTimes
+	}
 	var used []string
 	for _, pod := range s.Pods {
 		d.places, used = append(d.places, pod.Name, pod.Spec.NodeName), append(used, state.ClaimsOf(pod)...)
@@ -68,8 +71,9 @@ func dumpOf(s *state.State) dump {
 // compared leaves out work that is done once, and what Kubernetes derives from something else that is compared.
 func compared(s *state.State, child *state.Child) bool {
 	if pod, ok := child.Object.(*corev1.Pod); ok {
-		_, inDeployment := s.Workload(pod).(*appsv1.Deployment)
-		return s.FamilyOf(pod.Name) != "" && !state.Finished(pod) && !inDeployment
+		owner := s.Owner(pod)
+		namedAtRandom := owner != nil && (owner.Ref.Kind == "ReplicaSet" || owner.Ref.Kind == "DaemonSet")
+		return s.FamilyOf(pod.Name) != "" && !state.Finished(pod) && !namedAtRandom
 	}
 	return child.Ref.Kind == state.KindClaim || child.ByOperator && child.Ref.Kind != "Job" && child.Ref.Kind != "ControllerRevision"
 }
@@ -142,18 +146,25 @@ func nameOf(item any) string {
 }
 
 var (
-	// A world's calendar starts in 2000, at Unix time 946684800.
-	times     = regexp.MustCompile(`\b(200\d|1999)-?\d\d-?\d\d([T -]?\d\d[:-]?\d\d[:-]?\d\d([.,]\d+)?( ?(Z|[+-]\d\d:?\d\d))?( UTC)?( m=\S+)?)?|\b9[45]\d{7}(\d{3}){0,3}\b`)
+	// A world's calendar starts in 2000, at Unix time 946684800, or for a served operator today.
+	virtualTimes = timesOf(`200\d|1999`, `9[45]\d`)
+	realTimes    = timesOf(`20[2-9]\d`, `(1[7-9]|2\d)\d\d`)
+
 	uids      = regexp.MustCompile(`\b[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}\b`)
 	addresses = regexp.MustCompile(`\b127(\.\d{1,3}){3}\b`)
 )
+
+// timesOf matches dates in some years, and Unix times that begin with some millions of seconds.
+func timesOf(years, millions string) *regexp.Regexp {
+	return regexp.MustCompile(`\b(` + years + `)-?\d\d-?\d\d([T -]?\d\d[:-]?\d\d[:-]?\d\d([.,]\d+)?( ?(Z|[+-]\d\d:?\d\d))?( UTC)?( m=\S+)?)?|\b` + millions + `\d{6}(\d{3}){0,3}\b`)
+}
 
 const someTime = "<time>"
 
 // plain returns a value without what any two runs may differ in.
 func (d dump) plain(value any) string {
 	text := uids.ReplaceAllString(fmt.Sprint(value), "<uid>")
-	text = addresses.ReplaceAllString(times.ReplaceAllString(text, someTime), "<address>")
+	text = addresses.ReplaceAllString(d.times.ReplaceAllString(text, someTime), "<address>")
 	for _, place := range d.places {
 		text = strings.ReplaceAll(text, place, "<place>")
 	}

@@ -31,9 +31,8 @@ type Judge struct {
 // maxReferences bounds the memory of a long campaign.
 const maxReferences = 512
 
-// Compares reports whether a plan gets these checks. A Cluster has rules for each of its
-// fields, and two runs of a real process may differ for no better reason than a late timer.
-func (j *Judge) Compares(p plan.Plan) bool { return p.Resource != nil && !j.Setup.Served() }
+// Compares reports whether a plan gets these checks. A Cluster has rules for each of its fields.
+func (j *Judge) Compares(p plan.Plan) bool { return p.Resource != nil }
 
 // Run plays a plan, and whatever it must be compared with.
 func (j *Judge) Run(ctx context.Context, p plan.Plan, opts run.Options) (*run.Outcome, error) {
@@ -75,7 +74,24 @@ func (c *trial) judge(opts run.Options) (_ *run.Outcome, err error) {
 		c.outcome.Counts["start that could not work"]++
 	}
 	if c.outcome.End != nil && c.outcome.Settled() {
-		c.compare()
+		if c.compare(); c.setup.Served() && !c.setup.Thorough && len(c.outcome.Violations) > 0 {
+			return c.allowForTimers(opts)
+		}
+	}
+	return c.outcome, context.Cause(c.ctx)
+}
+
+// allowForTimers settles a difference between two runs of a real process, which may only be that one has a timer pending.
+func (c *trial) allowForTimers(opts run.Options) (*run.Outcome, error) {
+	if c.setup.Patience > 0 {
+		c.setup.Thorough = true
+		return c.judge(opts)
+	}
+	found := c.outcome.Violations
+	c.outcome.Violations = nil
+	for _, v := range found {
+		run.Doubt(&v)
+		c.outcome.File(c.setup.Known, v)
 	}
 	return c.outcome, context.Cause(c.ctx)
 }
@@ -124,7 +140,7 @@ func (j *Judge) Observe(ctx context.Context, p plan.Plan) *Reference {
 
 // begin learns from the creation alone whether the operator holds a mutex across calls, which is slow to find out.
 func (c *trial) begin() {
-	c.setup.World.NoParking = c.setup.World.NoParking || c.reference(creation(c.plan.Resource, 0)).noParking
+	c.setup.World.NoParking = c.setup.World.NoParking || !c.setup.Served() && c.reference(creation(c.plan.Resource, 0)).noParking
 }
 
 // creation returns the n-th of the plans that only create a resource. They differ in their seeds, and in the time of day.
@@ -138,7 +154,7 @@ func creation(resource *unstructured.Unstructured, n int) plan.Plan {
 
 // reference returns one that is no use if the plan cannot be run.
 func (c *trial) reference(p plan.Plan) *Reference {
-	key := fmt.Sprint(p.Seed, p.NoClient, c.setup.World.NoParking, p.Steps, asJSON(p.Resource))
+	key := fmt.Sprint(p.Seed, p.NoClient, c.setup.World.NoParking, c.setup.Thorough, p.Steps, asJSON(p.Resource))
 	c.mu.Lock()
 	ref := c.references[key]
 	c.mu.Unlock()

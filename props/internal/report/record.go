@@ -150,7 +150,7 @@ func (r *Record) keepFrame() {
 
 // callOf returns the operator's call that an entry stands for, or nil.
 func (r *Record) callOf(e sim.Entry) *event {
-	if !e.ByOperator() || e.Kind.Kind == "Event" || e.Kind.Kind == "Lease" {
+	if !e.ByOperator() || e.IsChatter() {
 		return nil
 	}
 	call := &event{at: e.At, who: byOperator, what: e.Verb + " " + e.Subject, entry: r.state.Entries + 1, object: e.Subject, callers: e.Callers}

@@ -49,7 +49,7 @@ func (r *Runner) record(e sim.Entry) {
 	case e.Verb == sim.VerbFault:
 		r.Count("struck: " + e.Detail)
 		return
-	case !r.opts.Reference || e.Heartbeat || e.Kind.Kind == "Event" || e.Kind.Kind == "Lease":
+	case !r.opts.Reference || e.Heartbeat || e.IsChatter():
 		return
 	case e.Kind.Kind != "":
 		write.Object = state.RefOf(e)

@@ -66,6 +66,8 @@ type Setup struct {
 	Listed bool
 	// Patience and Timeout are in real time.
 	Patience, Timeout time.Duration
+	// Thorough waits for all of the Patience at the end of a run, even if nothing looks wrong.
+	Thorough bool
 }
 
 // Served reports whether the operator is a real process.

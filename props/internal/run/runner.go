@@ -6,6 +6,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -92,6 +93,7 @@ func (r *Runner) run() error {
 			r.rest()
 		}
 	}
+	r.outwaitTimers()
 	r.Judge(check.Healed)
 	return nil
 }
@@ -109,6 +111,14 @@ func (r *Runner) begin(step plan.Step) (bool, error) {
 	}
 	guessed := slices.ContainsFunc(r.plan.Steps[:r.Step], func(s plan.Step) bool { return s.Verb == "try" })
 	err := r.Create()
+	// The operator's webhook may be down with it, and a user then tries again.
+	for end := r.Now() + StallLimit; apierrors.IsInternalError(err) && len(r.Faults) > 0; err = r.Create() {
+		if r.Now() >= end {
+			r.Abandon("creation that a webhook which was down refused")
+			return false, nil
+		}
+		r.advance(10 * time.Second)
+	}
 	switch {
 	case err != nil && !guessed:
 		return false, fmt.Errorf("create %s: %w", r.Ref.Name, err)

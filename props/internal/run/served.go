@@ -44,10 +44,24 @@ func (r *Runner) inspectPatiently(phase check.Phase) *check.Sheet {
 	for _, v := range sheet.Violations {
 		// No timer would mend a member that has outlived its pod or never joined: the operator cannot reach the database.
 		if r.setup.Patience == 0 && v.Rule != check.Registry && counts(v) {
-			v.Message = fmt.Sprintf("%s looks broken after %v of real time: %s. A timer of the operator's may yet mend that; for a verdict, set the patience to its longest",
-				v.Invariant, brief, v.Message)
-			v.Invariant, v.Rule, v.Key, v.Objects = check.Evidence, check.InTime, v.Rule, nil
+			Doubt(v)
 		}
 	}
 	return sheet
+}
+
+// Doubt turns a violation that a served operator had no time to mend into a reason for doubt.
+func Doubt(v *check.Violation) {
+	v.Message = fmt.Sprintf("%s looks broken: %s. A timer of the operator's may yet mend that; for a verdict, set the patience to its longest", v.Invariant, v.Message)
+	v.Invariant, v.Rule, v.Key, v.Objects = check.Evidence, check.InTime, v.Rule, nil
+}
+
+func (r *Runner) outwaitTimers() {
+	if r.setup.Thorough && !r.halted {
+		r.World.Linger(r.setup.Patience, func() bool {
+			r.Settle()
+			return false
+		})
+		r.settled.lingered = true
+	}
 }

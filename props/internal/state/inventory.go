@@ -135,7 +135,9 @@ func (s *State) observeObject(e sim.Entry, obj client.Object) {
 	}
 	switch obj := obj.(type) {
 	case *corev1.Pod:
-		s.observePod(e, obj)
+		if !s.World.RunsOperator(obj) {
+			s.observePod(e, obj)
+		}
 	case *corev1.PersistentVolumeClaim:
 		s.Claims[obj.Name] = obj
 		if e.New == nil {

@@ -144,7 +144,7 @@ func ByUser(e sim.Entry) bool { return e.Actor == "user" }
 // ForOperator reports whether the operator did it, or a controller of Kubernetes that carries out its orders.
 func ForOperator(e sim.Entry) bool {
 	switch e.Actor {
-	case "statefulset-controller", "replicaset-controller", "deployment-controller", "job-controller", "garbage-collector":
+	case "statefulset-controller", "replicaset-controller", "deployment-controller", "daemonset-controller", "job-controller", "cronjob-controller", "garbage-collector":
 		return true
 	}
 	return e.ByOperator()

@@ -5,9 +5,11 @@ import (
 	"sync"
 
 	admissionv1 "k8s.io/api/admission/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/driftsim/driftsim/sim/internal/clients"
+	"github.com/driftsim/driftsim/sim/internal/store"
 )
 
 // A Write is one that came over HTTP, and so through no client that could be wrapped.
@@ -20,15 +22,20 @@ type Write struct {
 	Do func(context.Context, client.Client) error
 }
 
-// An Admitter does a write if a webhook matches it. If it returns false, the write is left to the caller.
-type Admitter func(context.Context, Write) (matched bool, err error)
+// An Admitter is what the API's HTTP side needs of the webhooks.
+type Admitter struct {
+	// Admit does a write if a webhook matches it. If it returns false, the write is left to the caller.
+	Admit func(context.Context, Write) (matched bool, err error)
+	// Convert is [Webhooks.Convert], or nil for a caller that cannot park.
+	Convert func(k *store.Kind, version string, objects ...*unstructured.Unstructured) ([]*unstructured.Unstructured, error)
+}
 
 // Admitter returns one that reaches the store through gate. before is that of [Webhooks.Client].
 func (w *Webhooks) Admitter(gate clients.Gate, before func()) Admitter {
 	hooked := sync.OnceValue(func() *admitting {
 		return w.wrap(clients.API{Store: w.store, Gate: gate}.Client(), gate, before)
 	})
-	return func(ctx context.Context, write Write) (bool, error) {
+	return Admitter{Convert: w.Convert, Admit: func(ctx context.Context, write Write) (bool, error) {
 		if !w.Active() {
 			return false, nil
 		}
@@ -43,5 +50,5 @@ func (w *Webhooks) Admitter(gate clients.Gate, before func()) Admitter {
 			}
 		}
 		return false, nil
-	}
+	}}
 }

@@ -18,12 +18,15 @@ import (
 type hook struct {
 	registration.MutatingWebhook
 	mutating bool
+	// version is that at which it wants the objects of one request.
+	version string
+	policy  *policy // if it stands for one
 }
 
 func validating(v registration.ValidatingWebhook) hook {
 	return hook{MutatingWebhook: registration.MutatingWebhook{
 		Name: v.Name, ClientConfig: v.ClientConfig, Rules: v.Rules, FailurePolicy: v.FailurePolicy, TimeoutSeconds: v.TimeoutSeconds,
-		NamespaceSelector: v.NamespaceSelector, ObjectSelector: v.ObjectSelector, MatchConditions: v.MatchConditions,
+		NamespaceSelector: v.NamespaceSelector, ObjectSelector: v.ObjectSelector, MatchConditions: v.MatchConditions, MatchPolicy: v.MatchPolicy,
 	}}
 }
 
@@ -34,7 +37,7 @@ func builderPath(verb string, gvk schema.GroupVersionKind) string {
 
 // scaffolded is the entry that kubebuilder would generate for such a path.
 func scaffolded(verb string, gvk schema.GroupVersionKind) hook {
-	h := hook{mutating: verb == "mutate"}
+	h := hook{mutating: verb == "mutate", version: gvk.Version}
 	h.Name = verb[:1] + strings.ToLower(gvk.Kind) + "-" + gvk.Version + ".kb.io"
 	h.ClientConfig.Service = &registration.ServiceReference{Namespace: "system", Name: "webhook-service", Path: new(builderPath(verb, gvk))}
 	return h
@@ -60,14 +63,27 @@ func (h hook) timeout() time.Duration {
 	return time.Duration(ptr.Deref(h.TimeoutSeconds, 10)) * time.Second
 }
 
+// versionFor returns the version at which the hook is to see r, or "" if it does not match.
+func (h hook) versionFor(r *request) string {
+	if h.covers(r, r.kind.Version) {
+		return r.kind.Version
+	}
+	for _, version := range r.otherVersions {
+		if ptr.Deref(h.MatchPolicy, registration.Equivalent) == registration.Equivalent && h.covers(r, version) {
+			return version
+		}
+	}
+	return ""
+}
+
 // covers follows the API server's rule matcher.
-func (h hook) covers(r *request) bool {
+func (h hook) covers(r *request, version string) bool {
 	scope := registration.ClusterScope
 	if r.kind.Namespaced {
 		scope = registration.NamespacedScope
 	}
 	return slices.ContainsFunc(h.Rules, func(rule registration.RuleWithOperations) bool {
-		return lists(rule.Operations, registration.OperationType(r.operation)) && lists(rule.APIGroups, r.kind.Group) && lists(rule.APIVersions, r.kind.Version) &&
+		return lists(rule.Operations, registration.OperationType(r.operation)) && lists(rule.APIGroups, r.kind.Group) && lists(rule.APIVersions, version) &&
 			lists([]registration.ScopeType{ptr.Deref(rule.Scope, registration.AllScopes)}, scope) &&
 			slices.ContainsFunc(rule.Resources, func(pattern string) bool {
 				resource, subresource, _ := strings.Cut(pattern, "/")

@@ -2,6 +2,7 @@ package admission
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"net/http"
 	"slices"
@@ -9,6 +10,7 @@ import (
 	jsonpatch "github.com/evanphx/json-patch/v5"
 	admissionv1 "k8s.io/api/admission/v1"
 	registration "k8s.io/api/admissionregistration/v1"
+	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -26,6 +28,12 @@ type request struct {
 	labels      map[string]string
 	subresource string
 	dryRun      bool
+
+	webhooks *Webhooks
+	// These are for the expressions of policies, and for hooks that want another version.
+	user          string
+	namespace     *corev1.Namespace
+	otherVersions []string
 
 	server      *Server
 	hooks       []hook
@@ -79,49 +87,79 @@ func (r *request) call(h hook) error {
 	if !slices.ContainsFunc([]*unstructured.Unstructured{r.old, r.object}, selected) {
 		return nil
 	}
-	if len(h.MatchConditions) > 0 {
-		return store.Unsupported("the matchConditions of webhook " + h.Name)
-	}
-	response, err := r.server.post(h, r.review())
+	refusal, failure := r.ask(h)
 	switch {
-	case err != nil && ptr.Deref(h.FailurePolicy, registration.Fail) == registration.Ignore:
-		return nil
-	case err != nil:
-		return apierrors.NewInternalError(fmt.Errorf("failed calling webhook %q: %w", h.Name, err))
-	case !response.Allowed:
-		return denial(h, ptr.Deref(response.Result, metav1.Status{}))
-	case !h.mutating || len(response.Patch) == 0 || r.object == nil:
-		return nil
+	case errors.Is(failure, store.ErrUnsupported):
+		return failure
+	case failure == nil || ptr.Deref(h.FailurePolicy, registration.Fail) == registration.Ignore:
+		return refusal
+	case h.policy != nil:
+		return h.policy.denial(r, failure.Error(), nil)
 	}
-	if err := r.apply(response.Patch); err != nil {
-		return apierrors.NewInternalError(err)
-	}
-	return nil
+	return apierrors.NewInternalError(fmt.Errorf("failed calling webhook %q: %w", h.Name, failure))
 }
 
-func (r *request) review() *admissionv1.AdmissionRequest {
-	kind := metav1.GroupVersionKind(r.kind.GroupVersionKind)
-	resource := metav1.GroupVersionResource(r.kind.Resource.WithVersion(r.kind.Version))
-	review := &admissionv1.AdmissionRequest{
-		UID: "00000000-0000-4000-8000-000000000000", Operation: r.operation, DryRun: &r.dryRun,
+// ask returns the hook's refusal, or else the failure to get its answer.
+func (r *request) ask(h hook) (refusal, failure error) {
+	if h.policy != nil {
+		return h.policy.check(r, h)
+	}
+	if met, err := r.meets(h, nil, nil); !met {
+		return nil, err
+	}
+	review, err := r.review(h)
+	if err != nil {
+		return err, nil
+	}
+	switch response, err := r.server.post(h, review); {
+	case err != nil:
+		return nil, err
+	case !response.Allowed:
+		return denial(h, ptr.Deref(response.Result, metav1.Status{})), nil
+	case h.mutating && len(response.Patch) > 0 && r.object != nil:
+		if err := r.apply(review.Object.Object.(*unstructured.Unstructured), response.Patch); err != nil {
+			return apierrors.NewInternalError(err), nil
+		}
+	}
+	return nil, nil
+}
+
+const reviewUID = "00000000-0000-4000-8000-000000000000"
+
+func (r *request) review(h hook) (review *admissionv1.AdmissionRequest, err error) {
+	kind := metav1.GroupVersionKind{Group: r.kind.Group, Version: h.version, Kind: r.kind.Kind}
+	resource := metav1.GroupVersionResource(r.kind.Resource.WithVersion(h.version))
+	review = &admissionv1.AdmissionRequest{
+		UID: reviewUID, Operation: r.operation, DryRun: &r.dryRun,
 		Kind: kind, RequestKind: &kind, Resource: resource, RequestResource: &resource,
 		Namespace: r.key.Namespace, Name: cmp.Or(r.object, r.old).GetName(),
 	}
 	if r.object != nil {
-		review.Object.Object = r.object
+		review.Object.Object, err = r.at(h.version, r.object)
 	}
-	if r.old != nil {
-		review.OldObject.Object = r.old
+	if r.old != nil && err == nil {
+		review.OldObject.Object, err = r.at(h.version, r.old)
 	}
-	return review
+	return review, err
 }
 
-func (r *request) apply(patch []byte) error {
-	operations, err := jsonpatch.DecodePatch(patch)
-	if err != nil {
-		return err
+func (r *request) at(version string, obj *unstructured.Unstructured) (*unstructured.Unstructured, error) {
+	if obj.GroupVersionKind().Version == version {
+		return obj, nil
 	}
-	r.object, err = edited(r.object, operations.Apply)
+	converted, err := r.webhooks.Convert(r.kind, version, obj)
+	return converted[0], err
+}
+
+// apply patches the object as the hook has seen it.
+func (r *request) apply(seen *unstructured.Unstructured, patch []byte) error {
+	operations, err := jsonpatch.DecodePatch(patch)
+	if err == nil {
+		seen, err = edited(seen, operations.Apply)
+	}
+	if err == nil {
+		r.object, err = r.at(r.kind.Version, seen)
+	}
 	return err
 }
 

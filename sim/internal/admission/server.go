@@ -2,10 +2,12 @@ package admission
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"net/http/httptest"
 	"slices"
@@ -13,6 +15,7 @@ import (
 	"sync"
 
 	admissionv1 "k8s.io/api/admission/v1"
+	registration "k8s.io/api/admissionregistration/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/healthz"
 )
@@ -22,6 +25,7 @@ type Server struct {
 	process  context.Context
 	panicked func(error)
 	mux      http.ServeMux
+	remote   Remote // if the handlers are in another process
 
 	mu    sync.Mutex
 	paths []string // sorted, and never changed in place
@@ -32,6 +36,14 @@ func NewServer(process context.Context, panicked func(error)) *Server {
 	return &Server{process: process, panicked: panicked}
 }
 
+// A Remote sends a request to the process that a webhook's configuration names. It may park.
+type Remote func(registration.WebhookClientConfig, *http.Request) (*http.Response, error)
+
+// NewRemote is [NewServer] for handlers that only their configurations tell of.
+func NewRemote(process context.Context, remote Remote, panicked func(error)) *Server {
+	return &Server{process: process, remote: remote, panicked: panicked}
+}
+
 func (s *Server) Register(path string, handler http.Handler) {
 	s.mux.Handle(path, handler)
 	s.mu.Lock()
@@ -40,6 +52,9 @@ func (s *Server) Register(path string, handler http.Handler) {
 }
 
 func (s *Server) registered() []string {
+	if s == nil {
+		return nil
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.paths
@@ -54,39 +69,50 @@ func (s *Server) Start(ctx context.Context) error {
 	return nil
 }
 
-// post sends a review to a handler, on the caller's goroutine. An error is a failure to call it.
-func (s *Server) post(h hook, request *admissionv1.AdmissionRequest) (*admissionv1.AdmissionResponse, error) {
-	failed := func(cause error) error {
-		return fmt.Errorf("failed to call webhook: Post %q: %w", h.url()+"?timeout="+h.timeout().String(), cause)
-	}
+// exchange sends a review to a handler and returns its answer. An error is a failure to call it.
+func (s *Server) exchange(h hook, review any) ([]byte, error) {
+	address := h.url() + "?timeout=" + h.timeout().String()
+	failed := func(cause error) error { return fmt.Errorf("failed to call webhook: Post %q: %w", address, cause) }
 	if s.process.Err() != nil {
 		return nil, failed(fmt.Errorf("no endpoints available for service %q", h.service().Name))
 	}
-	body, err := json.Marshal(admissionv1.AdmissionReview{
+	body, err := json.Marshal(review)
+	if err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithTimeout(s.process, h.timeout())
+	defer cancel()
+	post, err := http.NewRequestWithContext(ctx, http.MethodPost, address, bytes.NewReader(body))
+	if err != nil {
+		return nil, err
+	}
+	post.Header.Set("Content-Type", "application/json")
+	reply, err := s.roundTrip(h, post)
+	if err == nil {
+		body, err = io.ReadAll(reply.Body)
+		err = errors.Join(err, reply.Body.Close())
+	}
+	switch {
+	case s.process.Err() != nil:
+		return nil, failed(io.EOF)
+	case err != nil || ctx.Err() != nil:
+		return nil, failed(cmp.Or(ctx.Err(), err))
+	case reply.StatusCode == http.StatusNotFound:
+		return nil, errors.New("failed to call webhook: the server could not find the requested resource")
+	}
+	return body, nil
+}
+
+func (s *Server) post(h hook, request *admissionv1.AdmissionRequest) (*admissionv1.AdmissionResponse, error) {
+	answer, err := s.exchange(h, admissionv1.AdmissionReview{
 		TypeMeta: metav1.TypeMeta{APIVersion: admissionv1.SchemeGroupVersion.String(), Kind: "AdmissionReview"},
 		Request:  request,
 	})
 	if err != nil {
 		return nil, err
 	}
-	ctx, cancel := context.WithTimeout(s.process, h.timeout())
-	defer cancel()
-	post, err := http.NewRequestWithContext(ctx, http.MethodPost, h.url(), bytes.NewReader(body))
-	if err != nil {
-		return nil, err
-	}
-	post.Header.Set("Content-Type", "application/json")
-	reply := httptest.NewRecorder()
-	switch returned := s.serve(h, reply, post); {
-	case !returned || s.process.Err() != nil:
-		return nil, failed(errors.New("EOF"))
-	case ctx.Err() != nil:
-		return nil, failed(ctx.Err())
-	case reply.Code == http.StatusNotFound:
-		return nil, errors.New("failed to call webhook: the server could not find the requested resource")
-	}
 	var review admissionv1.AdmissionReview
-	if json.Unmarshal(reply.Body.Bytes(), &review) != nil || review.Response == nil {
+	if json.Unmarshal(answer, &review) != nil || review.Response == nil {
 		return nil, errors.New("received invalid webhook response: webhook response was absent")
 	}
 	// controller-runtime recovers a panic, and this refusal is all that tells of it.
@@ -96,13 +122,18 @@ func (s *Server) post(h hook, request *admissionv1.AdmissionRequest) (*admission
 	return review.Response, nil
 }
 
-// serve survives a panic, as net/http does.
-func (s *Server) serve(h hook, reply http.ResponseWriter, post *http.Request) (returned bool) {
+// roundTrip runs a handler of this process on the caller's goroutine. It survives a panic, as net/http does.
+func (s *Server) roundTrip(h hook, post *http.Request) (_ *http.Response, err error) {
+	if s.remote != nil {
+		return s.remote(h.ClientConfig, post)
+	}
 	defer func() {
 		if value := recover(); value != nil {
 			s.panicked(fmt.Errorf("webhook %s: panic: %v", h.path(), value))
+			err = io.EOF
 		}
 	}()
+	reply := httptest.NewRecorder()
 	s.mux.ServeHTTP(reply, post)
-	return true
+	return reply.Result(), nil
 }

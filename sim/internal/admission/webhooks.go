@@ -23,6 +23,8 @@ type Webhooks struct {
 	loop   *loop.Loop
 	store  *store.Store
 	server atomic.Pointer[Server]
+	// These say that there has been one.
+	hasConfigurations, hasPolicies atomic.Bool
 	// builderPaths holds those of every kind in the scheme, once one is asked about.
 	builderPaths map[string]bool
 }
@@ -37,22 +39,13 @@ func New(l *loop.Loop, s *store.Store) *Webhooks {
 // Route sends reviews to s from now on. Any goroutine may call it.
 func (w *Webhooks) Route(s *Server) { w.server.Store(s) }
 
-// Active reports whether the operator has registered a handler. Any goroutine may call it.
-func (w *Webhooks) Active() bool {
-	s := w.server.Load()
-	return s != nil && len(s.registered()) > 0
-}
+// Active reports whether a write may have anything to pass. Any goroutine may call it.
+func (w *Webhooks) Active() bool { return w.hasPolicies.Load() || w.served() }
 
-// Refuse calls refused if there is a configuration, and for each that is written later.
-func (w *Webhooks) Refuse(refused func()) {
-	if len(w.configured()) > 0 {
-		refused()
-	}
-	w.store.Subscribe(func(c store.Change) {
-		if c.Kind.Group == registration.GroupName {
-			refused()
-		}
-	})
+// served reports whether the operator has webhooks.
+func (w *Webhooks) served() bool {
+	s := w.server.Load()
+	return len(s.registered()) > 0 || s != nil && s.remote != nil && w.hasConfigurations.Load()
 }
 
 // configured returns the entries of every configuration, in the API server's
@@ -60,7 +53,7 @@ func (w *Webhooks) Refuse(refused func()) {
 func (w *Webhooks) configured() (hooks []hook) {
 	for _, c := range store.All[*registration.MutatingWebhookConfiguration](w.store, "") {
 		for _, m := range c.Webhooks {
-			hooks = append(hooks, hook{m, true})
+			hooks = append(hooks, hook{MutatingWebhook: m, mutating: true})
 		}
 	}
 	for _, c := range store.All[*registration.ValidatingWebhookConfiguration](w.store, "") {
@@ -73,9 +66,20 @@ func (w *Webhooks) configured() (hooks []hook) {
 
 // match finds the hooks that r must pass, but for their object selectors. It needs the loop's lock.
 func (w *Webhooks) match(r *request) (hooks []hook) {
+	r.webhooks, r.user, r.namespace = w, w.loop.Acting(), store.Find[*corev1.Namespace](w.store, "", r.key.Namespace)
+	if r.kind.Custom() {
+		for _, version := range w.store.DefinitionOf(r.kind).Spec.Versions {
+			if version.Served && !version.Storage {
+				r.otherVersions = append(r.otherVersions, version.Name)
+			}
+		}
+	}
+	if hooks = w.policies(r); !w.served() {
+		return hooks
+	}
 	configured := w.configured()
 	for _, h := range configured {
-		if h.covers(r) && w.inNamespace(h, r) {
+		if h.version = h.versionFor(r); h.version != "" && w.inNamespace(h, r) {
 			hooks = append(hooks, h)
 		}
 	}
@@ -113,7 +117,7 @@ func (w *Webhooks) explained(r *request) error {
 		return nil // an installation makes these before its configurations
 	}
 	if w.builderPaths == nil {
-		w.builderPaths = map[string]bool{"/convert": true} // never needed: only the stored version is served
+		w.builderPaths = map[string]bool{"/convert": true} // which its CRD names
 		for gvk := range w.store.Scheme.AllKnownTypes() {
 			w.builderPaths[builderPath("mutate", gvk)], w.builderPaths[builderPath("validate", gvk)] = true, true
 		}
@@ -129,6 +133,12 @@ func (w *Webhooks) explained(r *request) error {
 // guard ends the world if a workload's controller has made an object that a
 // webhook should have seen. Those controllers run in the loop, and cannot wait for one.
 func (w *Webhooks) guard(c store.Change) {
+	switch c.Kind.Kind {
+	case "MutatingWebhookConfiguration", "ValidatingWebhookConfiguration":
+		w.hasConfigurations.Store(true)
+	case "ValidatingAdmissionPolicyBinding":
+		w.hasPolicies.Store(true)
+	}
 	if c.Old != nil || !w.Active() {
 		return
 	}

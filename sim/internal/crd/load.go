@@ -72,20 +72,38 @@ func parse(content []byte) (crds definitions, err error) {
 		} else if err != nil {
 			return nil, err
 		}
-		var header metav1.TypeMeta
-		if json.Unmarshal(document, &header) != nil || header.Kind != "CustomResourceDefinition" {
-			continue
-		}
-		if want := apiextensionsv1.SchemeGroupVersion.String(); header.APIVersion != want {
-			return nil, fmt.Errorf("a CRD is of %s; generate it again as %s", header.APIVersion, want)
-		}
-		crd := new(apiextensionsv1.CustomResourceDefinition)
-		if err := json.Unmarshal(document, crd); err != nil {
+		if crds, err = add(crds, document); err != nil {
 			return nil, err
 		}
-		if !slices.ContainsFunc(crd.Spec.Versions, func(v apiextensionsv1.CustomResourceDefinitionVersion) bool { return v.Storage }) {
-			return nil, fmt.Errorf("the CRD %s needs a version with storage: true", crd.Name)
-		}
-		crds = append(crds, crd)
 	}
+}
+
+// add appends the CRDs of a document, which may be a list such as kubectl get prints.
+func add(crds definitions, document json.RawMessage) (_ definitions, err error) {
+	var header struct {
+		metav1.TypeMeta
+		Items []json.RawMessage `json:"items"`
+	}
+	if json.Unmarshal(document, &header) != nil {
+		return crds, nil //nolint:nilerr // It is no manifest.
+	}
+	for _, item := range header.Items {
+		if crds, err = add(crds, item); err != nil {
+			return nil, err
+		}
+	}
+	if header.Kind != "CustomResourceDefinition" {
+		return crds, nil
+	}
+	if want := apiextensionsv1.SchemeGroupVersion.String(); header.APIVersion != want {
+		return nil, fmt.Errorf("a CRD is of %s; generate it again as %s", header.APIVersion, want)
+	}
+	crd := new(apiextensionsv1.CustomResourceDefinition)
+	if err := json.Unmarshal(document, crd); err != nil {
+		return nil, err
+	}
+	if !slices.ContainsFunc(crd.Spec.Versions, func(v apiextensionsv1.CustomResourceDefinitionVersion) bool { return v.Storage }) {
+		return nil, fmt.Errorf("the CRD %s needs a version with storage: true", crd.Name)
+	}
+	return append(crds, crd), nil
 }

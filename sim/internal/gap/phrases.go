@@ -1,6 +1,10 @@
 package gap
 
-import "k8s.io/apimachinery/pkg/runtime/schema"
+import (
+	"strings"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+)
 
 // Unrecognised describes a use of a container that no model runs.
 func Unrecognised(use string) string {
@@ -14,8 +18,18 @@ func UnservedKind(kind schema.GroupKind) string {
 
 // Unserved describes a part of an API group that the world lacks.
 func Unserved(part, group string) string {
-	if group == "apiextensions.k8s.io" || group == "apiregistration.k8s.io" || group == "" { // no CRD defines these
+	if !strings.Contains(group, ".") || strings.HasSuffix(group, ".k8s.io") && strings.Count(group, ".") == 2 { // no CRD defines these
 		return part + ", which is not served"
 	}
 	return part + ", which is not served; add its CRD to sim.Config.CRDs"
+}
+
+// NotHTTP describes a connection to a pod that the world cannot answer.
+func NotHTTP(port string) string {
+	return "connections to pods that are not plain HTTP requests, such as that to port " + port
+}
+
+// Outside describes a name that an operator has looked up in vain.
+func Outside(name string) string {
+	return "the host " + name + ", which is outside the cluster and so was not found"
 }

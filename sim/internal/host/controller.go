@@ -23,6 +23,8 @@ import (
 const (
 	VerbError = "error" // a reconcile returned an error
 	VerbPanic = "panic" // a reconcile panicked
+	// VerbForbidden is that of a request which its RBAC does not allow.
+	VerbForbidden = "forbidden"
 )
 
 // A RequestType hosts a controller if its requests are of one type, and reports

@@ -108,7 +108,7 @@ func New(w World) *Operator {
 	}
 	o.ctx, o.cancel = context.WithCancel(w.Life)
 	o.direct = clients.API{Store: w.Store, Gate: o.Gate}.Client()
-	o.server = admission.NewServer(context.WithValue(o.ctx, callerKey{}, caller{actor: Actor + "/webhook"}), o.webhookPanicked)
+	o.server = admission.NewServer(context.WithValue(o.ctx, callerKey{}, caller{actor: Actor + "/webhook"}), o.WebhookPanicked)
 	o.cache = newCache(o)
 	o.Thawed = o.cache.thaw
 	return o

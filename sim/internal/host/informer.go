@@ -42,7 +42,7 @@ func (inf *informer) listAndWatch() {
 		}
 	}
 	if len(inf.inFlight) > 0 {
-		inf.behind = inf.actor.After(inf.actor.Between(time.Second, 10*time.Second), inf.coalesce)
+		inf.behind = CatchUp(inf.actor, inf.coalesce)
 	}
 	o.Store.Subscribe(func(change store.Change) {
 		if change.Kind != k || o.ctx.Err() != nil {

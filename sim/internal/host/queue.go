@@ -1,7 +1,6 @@
 package host
 
 import (
-	"fmt"
 	"slices"
 	"sync/atomic"
 	"time"
@@ -43,8 +42,8 @@ func newQueue[R comparable](o *Operator, name string, limiter workqueue.TypedRat
 // overdue describes the reconciles that have run for longer than limit, in no order.
 func (q *queue[R]) overdue(limit time.Duration) (reconciles []string) {
 	for req, it := range q.items {
-		if age := q.operator.Loop.Now() - it.Began; it.release != nil && age > limit {
-			reconciles = append(reconciles, fmt.Sprintf("%s has been reconciling %v for %v", q.name, req, age))
+		if it.release != nil {
+			reconciles = append(reconciles, q.operator.Lasting(it.Passes, q.name, req, limit)...)
 		}
 	}
 	return reconciles

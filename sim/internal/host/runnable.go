@@ -56,7 +56,8 @@ func (c withValues) Value(key any) any {
 	return c.values.Value(key)
 }
 
-func (o *Operator) webhookPanicked(err error) {
+// WebhookPanicked records a panic that a handler has recovered from. Any goroutine may call it.
+func (o *Operator) WebhookPanicked(err error) {
 	entry := loop.Entry{Actor: Actor + "/webhook", Verb: VerbPanic, Detail: err.Error()}
 	o.Loop.Post(entry.Actor, func() {
 		if o.Loop.Record(entry); o.Panic == nil {

@@ -35,6 +35,11 @@ func (o *Operator) Missed(k *store.Kind) []store.Change {
 	return slices.DeleteFunc(slices.Clone(o.missed), func(c store.Change) bool { return c.Kind != k })
 }
 
+// CatchUp calls f when the API server that gave a stale view has the present.
+func CatchUp(actor *loop.Actor, f func()) *loop.Timer {
+	return actor.After(actor.Between(time.Second, 10*time.Second), f)
+}
+
 // maxReconcilesAtOnce is how often one object may be reconciled at one instant
 // before that counts as a loop. Calls take no virtual time, so a reconcile
 // that always triggers another would otherwise stop the clock.
@@ -45,6 +50,14 @@ type Passes struct {
 	// Began is when the last did.
 	Began  time.Duration
 	atOnce int
+}
+
+// Lasting describes the last of some passes, which has yet to end, if it has run for longer than limit.
+func (o *Operator) Lasting(p Passes, controller string, request any, limit time.Duration) []string {
+	if age := o.Loop.Now() - p.Began; age > limit {
+		return []string{fmt.Sprintf("%s has been reconciling %v for %v", controller, request, age)}
+	}
+	return nil
 }
 
 // Begin counts a reconcile. If that is one too many, it ends the world and returns false. It belongs to the loop.

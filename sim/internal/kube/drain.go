@@ -1,6 +1,7 @@
 package kube
 
 import (
+	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -29,7 +30,10 @@ func (n *Nodes) Drain(name string, drained func()) (stop func()) {
 	var retry *loop.Timer
 	var evict func()
 	evict = func() {
-		pods := n.PodsOn(name)
+		pods := slices.DeleteFunc(slices.Clone(n.PodsOn(name)), func(pod *corev1.Pod) bool { // as with --ignore-daemonsets
+			owner := metav1.GetControllerOfNoCopy(pod)
+			return owner != nil && owner.Kind == "DaemonSet"
+		})
 		for _, pod := range pods {
 			if pod.DeletionTimestamp == nil {
 				_ = n.Store.Evict(client.ObjectKeyFromObject(pod), metav1.DeleteOptions{}) // a refusal is tried again

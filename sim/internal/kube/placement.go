@@ -134,7 +134,8 @@ func (p *placement) domainsOf(term corev1.PodAffinityTerm) domains {
 
 // filter returns the reasons of the first of kube-scheduler's plugins to refuse the node.
 func (p *placement) filter(node *corev1.Node) []string {
-	if node.Spec.Unschedulable {
+	cordon := &corev1.Taint{Key: corev1.TaintNodeUnschedulable, Effect: corev1.TaintEffectNoSchedule}
+	if node.Spec.Unschedulable && !corev1helpers.TolerationsTolerateTaint(klog.Background(), p.pod.Spec.Tolerations, cordon, false) {
 		return []string{"node(s) were unschedulable"}
 	}
 	if _, untolerated := corev1helpers.FindMatchingUntoleratedTaint(klog.Background(), node.Spec.Taints, p.pod.Spec.Tolerations,

@@ -222,3 +222,10 @@ func (w *worker) accept(port int) (Endpoint, error) {
 	}
 	return Endpoint{Process: found.process, Pod: w.pod.Name, Port: port, run: found}, nil
 }
+
+// Outside reports whether a name that a client in the namespace uses is not the cluster's.
+func Outside(name, namespace string) bool {
+	name = strings.TrimSuffix(name, ".")
+	return strings.Contains(name, ".") && !strings.HasPrefix(name, "127.") &&
+		!slices.ContainsFunc([]string{".svc", ".cluster.local", "." + namespace}, func(end string) bool { return strings.HasSuffix(name, end) })
+}

@@ -171,10 +171,11 @@ func (r *run) Lag() time.Duration {
 
 func (r *run) File(name string) string {
 	for _, mount := range r.container.spec.VolumeMounts {
-		volumes := r.Pod().Spec.Volumes
-		source := volumes[slices.IndexFunc(volumes, func(v corev1.Volume) bool { return v.Name == mount.Name })].ConfigMap
-		if rest, ok := strings.CutPrefix(name, mount.MountPath); ok && source != nil {
-			files, _ := r.container.worker.configMap(source.Name, nil) // one that was deleted has no files
+		if rest, ok := strings.CutPrefix(name, mount.MountPath); ok {
+			files, _ := r.container.worker.filesOf(mount.Name) // one that was deleted has no files
+			if len(files) == 0 {
+				continue
+			}
 			return files[path.Join(mount.SubPath, strings.TrimPrefix(rest, "/"))]
 		}
 	}

@@ -29,6 +29,7 @@ const loopback, name = "127.0.0.1", "driftsim"
 type Listener struct {
 	Kubeconfig string
 	server     *http.Server
+	address    string
 }
 
 type identity struct {
@@ -53,7 +54,7 @@ func Start(handler http.Handler, path string) (*Listener, error) {
 	if err != nil {
 		return nil, err
 	}
-	port, err := tls.Listen("tcp", loopback+":0", &tls.Config{Certificates: []tls.Certificate{id.pair}, NextProtos: []string{"h2", "http/1.1"}})
+	port, err := net.Listen("tcp", loopback+":0")
 	if err != nil {
 		return nil, err
 	}
@@ -61,9 +62,24 @@ func Start(handler http.Handler, path string) (*Listener, error) {
 	if path, err = writeKubeconfig(path, port.Addr(), id.certificate, token); err != nil {
 		return nil, errors.Join(err, port.Close())
 	}
-	l := &Listener{path, &http.Server{Handler: guard(handler, token), ReadHeaderTimeout: time.Minute}}
-	go l.server.Serve(port) //nolint:errcheck // It ends with Close.
+	l := &Listener{path, &http.Server{Handler: guard(handler, token), ReadHeaderTimeout: time.Minute}, port.Addr().String()}
+	l.serve(port)
 	return l, nil
+}
+
+// AlsoOn serves the same address in another network, such as a sealed command's.
+func (l *Listener) AlsoOn(listen func(address string) (net.Listener, error)) error {
+	port, err := listen(l.address)
+	if err == nil {
+		l.serve(port)
+	}
+	return err
+}
+
+func (l *Listener) serve(port net.Listener) {
+	id, _ := ownIdentity() // Start has got it
+	config := &tls.Config{Certificates: []tls.Certificate{id.pair}, NextProtos: []string{"h2", "http/1.1"}}
+	go l.server.Serve(tls.NewListener(port, config)) //nolint:errcheck // It ends with Close.
 }
 
 // Close closes the port and its connections, and removes the kubeconfig.

@@ -19,7 +19,10 @@ import (
 
 	"github.com/driftsim/driftsim/engines"
 	"github.com/driftsim/driftsim/sim/internal/clients"
+	"github.com/driftsim/driftsim/sim/internal/gap"
 	"github.com/driftsim/driftsim/sim/internal/host"
+	"github.com/driftsim/driftsim/sim/internal/kubelet"
+	"github.com/driftsim/driftsim/sim/internal/loop"
 	"github.com/driftsim/driftsim/sim/internal/rest"
 	"github.com/driftsim/driftsim/sim/internal/store"
 )
@@ -33,13 +36,13 @@ func (p *Process) newAPI() http.RoundTripper {
 	return rest.Transport(p.Context(), clients.API{Store: p.Store, Gate: p.gate}, p.Webhooks.Admitter(p.gate, nil), p.Gaps, p.missedBy)
 }
 
-// gate keeps events and the renewals of leases from counting as writes, as they do not for a linked operator.
+// gate keeps events from counting as writes, as those of a linked operator's recorder do not.
 func (p *Process) gate(ctx context.Context, call clients.Call, serve func() error) error {
-	if call.Verb == "watch" {
+	switch {
+	case call.Verb == "watch":
 		return p.Gate(ctx, call, func() error { return p.openWatch(ctx, call.Kind, serve) })
-	}
-	if call.Kind == "Event" || call.Kind == "Lease" {
-		return p.Call(ctx, call.Verb+" "+call.Kind+" "+call.Name, false, func(reply func(error)) { reply(serve()) })
+	case call.Kind == "Event":
+		return p.Call(ctx, call.Verb+" Event "+call.Name, false, func(reply func(error)) { reply(serve()) })
 	}
 	return p.Gate(ctx, call, serve)
 }
@@ -56,16 +59,27 @@ type call struct {
 
 type callKey struct{}
 
+func newCall(id int64) *call { return &call{id: id, order: fmt.Sprintf("%012d", id)} }
+
 func (p *Process) request(m message) {
-	c := &call{id: m.id, order: fmt.Sprintf("%012d", m.id)}
-	actor := host.Actor
+	c, actor := newCall(m.id), host.Actor
 	if it := p.running[m.n]; it != nil {
 		actor = it.actor()
 	}
 	ctx, cancel := context.WithCancel(context.WithValue(p.As(actor, c.order, func() []runtime.Frame { return frames(m.text[2]) }), callKey{}, c))
-	p.calls[c.id] = cancel
+	p.calls[c.id], p.askedAt = cancel, p.Loop.Now()
+	r, err := http.NewRequestWithContext(ctx, m.text[0], m.text[1], bytes.NewReader(m.body))
+	if err != nil {
+		p.post(c, failure(err))
+		return
+	}
+	for pair := range slices.Chunk(m.text[3:], 2) {
+		r.Header.Add(pair[0], pair[1])
+	}
+	c.path = r.URL.Path
+	to := p.destination(r, actor)
 	p.Go(func() {
-		response, err := p.roundTrip(ctx, c, m)
+		response, err := to(r)
 		if err != nil {
 			p.post(c, failure(err))
 			return
@@ -83,26 +97,40 @@ func (p *Process) request(m message) {
 	})
 }
 
-func (p *Process) roundTrip(ctx context.Context, c *call, m message) (*http.Response, error) {
-	r, err := http.NewRequestWithContext(ctx, m.text[0], m.text[1], bytes.NewReader(m.body))
-	if err != nil {
-		return nil, err
-	}
-	for pair := range slices.Chunk(m.text[3:], 2) {
-		r.Header.Add(pair[0], pair[1])
-	}
+// destination returns what answers a request, on a goroutine that may park.
+func (p *Process) destination(r *http.Request, actor string) func(*http.Request) (*http.Response, error) {
 	if !slices.Contains(apiNames, r.URL.Hostname()) {
-		response, err := p.pods.RoundTrip(r)
-		return response, p.noteOutside(r.URL.Hostname(), err)
+		return p.askPod
 	}
-	c.path = r.URL.Path
+	right, refusal := p.runner.account.Authorize(r)
+	if refusal == nil {
+		return p.askAPI
+	}
+	entry := loop.Entry{Actor: actor, Verb: host.VerbForbidden, Subject: right, Detail: refusal.Error()}
+	p.Loop.Record(entry)
+	if !slices.ContainsFunc(p.runner.Forbidden, func(e loop.Entry) bool { return e.Subject == right }) {
+		p.runner.Forbidden = append(p.runner.Forbidden, entry)
+	}
+	return func(*http.Request) (*http.Response, error) { return asStatus(refusal), nil }
+}
+
+func (p *Process) askPod(r *http.Request) (*http.Response, error) {
+	response, err := p.pods.RoundTrip(r)
+	return response, p.noteOutside(r.URL.Hostname(), err)
+}
+
+func (p *Process) askAPI(r *http.Request) (*http.Response, error) {
 	response, err := p.api.RoundTrip(r)
 	if err == nil || errors.Is(err, syscall.ECONNRESET) {
 		return response, err
 	}
+	return asStatus(err), nil
+}
+
+func asStatus(err error) *http.Response {
 	refusal := httptest.NewRecorder()
 	rest.Refuse(refusal, err)
-	return refusal.Result(), nil
+	return refusal.Result()
 }
 
 // post answers a call, unless the child has hung up. Any goroutine may call it.
@@ -159,16 +187,10 @@ func (p *Process) fail(id int64, err error) {
 // noteOutside counts a name that failed since it is none of the cluster's, and returns err.
 func (p *Process) noteOutside(name string, err error) error {
 	_, unknown := errors.AsType[*net.DNSError](err)
-	if unknown && outside(name, p.Namespace) {
-		p.Gaps.StoodIn("the host " + name + ", which is outside the cluster and so was not found")
+	if unknown && kubelet.Outside(name, p.Namespace) {
+		p.Gaps.StoodIn(gap.Outside(name))
 	}
 	return err
-}
-
-func outside(name, namespace string) bool {
-	name = strings.TrimSuffix(name, ".")
-	return strings.Contains(name, ".") && !strings.HasPrefix(name, "127.") &&
-		!slices.ContainsFunc([]string{".svc", ".cluster.local", "." + namespace}, func(end string) bool { return strings.HasSuffix(name, end) })
 }
 
 func (p *Process) lookup(m message) {
@@ -187,7 +209,11 @@ func (p *Process) lookup(m message) {
 func (p *Process) dial(m message) {
 	name, service, err := net.SplitHostPort(m.text[1])
 	port, _ := strconv.Atoi(service)
-	if err == nil && !slices.Contains(apiNames, name) {
+	if slices.Contains(apiNames, name) {
+		p.fail(m.id, p.Gaps.Note(store.Unsupported("streams to the API, such as those of pods/exec")))
+		return
+	}
+	if err == nil {
 		_, err = p.Kubelet.Dial(p.Namespace, name, port)
 	}
 	switch {
@@ -196,6 +222,6 @@ func (p *Process) dial(m message) {
 	case err != nil:
 		p.fail(m.id, p.noteOutside(name, err))
 	default:
-		p.fail(m.id, p.Gaps.Note(store.Unsupported("connections from a Program that are not plain HTTP requests, such as that to port "+service)))
+		p.fail(m.id, p.Gaps.Note(store.Unsupported(gap.NotHTTP(service))))
 	}
 }

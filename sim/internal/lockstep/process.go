@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/driftsim/driftsim/sim/internal/admission"
 	"github.com/driftsim/driftsim/sim/internal/bubble"
 	"github.com/driftsim/driftsim/sim/internal/host"
 	"github.com/driftsim/driftsim/sim/internal/loop"
@@ -20,7 +21,7 @@ type Process struct {
 	child     *child
 	actor     *loop.Actor
 	api, pods http.RoundTripper
-	dead      bool
+	askedAt   time.Duration // when it last sent a request
 
 	outbox []message
 	// sending gives the child a turn. hearing is pending while the child is ahead, and the world has yet to reach what it said.
@@ -30,13 +31,18 @@ type Process struct {
 	lastTimer *loop.Timer
 
 	calls map[int64]context.CancelFunc
+	// conns has what the child writes to each of the world's connections, whose ids count down.
+	conns    map[int64]chan []byte
+	lastConn int64
+	routes   map[route]*http.Transport
 	reconciles
 	watches
 }
 
 func newProcess(r *Runner, o *host.Operator, c *child) *Process {
 	p := &Process{Operator: o, runner: r, child: c, actor: o.Loop.Actor(host.Actor + "/turns"), pods: r.pods(o), calls: map[int64]context.CancelFunc{}}
-	p.api = p.newAPI()
+	p.api, p.conns, p.routes = p.newAPI(), map[int64]chan []byte{}, map[route]*http.Transport{}
+	o.Webhooks.Route(admission.NewRemote(o.Context(), p.callWebhook, o.WebhookPanicked))
 	p.reconciles, p.watches = newReconciles(), newWatches()
 	o.Busy, o.Thawed = append(o.Busy, p.overdue), p.thaw
 	return p
@@ -49,7 +55,7 @@ func (p *Process) send(m message) {
 }
 
 func (p *Process) scheduleTurn() {
-	if len(p.outbox) > 0 && !p.dead && !p.sending.Pending() && !p.hearing.Pending() {
+	if len(p.outbox) > 0 && p.runner.current == p && !p.sending.Pending() && !p.hearing.Pending() {
 		p.sending = p.actor.After(0, func() { p.runUntil(time.Now()) })
 	}
 }
@@ -112,6 +118,8 @@ func (p *Process) hear(m message) {
 		p.lookup(m)
 	case msgDial:
 		p.dial(m)
+	case msgWrite:
+		p.written(m)
 	case msgHangUp:
 		p.hangUp(m.id)
 	case msgReconcile:
@@ -148,7 +156,7 @@ func (p *Process) exited() {
 		p.Loop.Fail(fmt.Errorf("%w: %s", host.ErrPanic, words))
 	case p.Struck: // to give up on a failed write is fair, where a Deployment starts it again
 		p.Faults.Crashed()
-	case p.runner.started == 1 && p.open == nil: // one that never ran is bad input
+	case !p.runner.up && p.runner.Forbidden == nil: // one that never ran is bad input
 		p.Loop.Fail(fmt.Errorf("the operator did not start: %v\n\n%s", p.child.cmd.ProcessState, words))
 	default:
 		p.Loop.Fail(fmt.Errorf("%w: %v\n\n%s", host.ErrExited, p.child.cmd.ProcessState, words))
@@ -157,7 +165,6 @@ func (p *Process) exited() {
 
 // drop forgets all that a process had under way.
 func (p *Process) drop() {
-	p.dead = true
 	for _, timer := range [...]*loop.Timer{p.sending, p.hearing, p.lastTimer} {
 		timer.Stop()
 	}

@@ -87,9 +87,7 @@ func (p *Process) panicked(m message) {
 
 func (p *Process) overdue(limit time.Duration) (all []string) {
 	for _, it := range p.running {
-		if age := p.Loop.Now() - it.Began; age > limit {
-			all = append(all, fmt.Sprintf("%s/%s has been reconciling %s/%s for %v", host.Actor, it.controller, it.namespace, it.name, age))
-		}
+		all = append(all, p.Lasting(it.Passes, host.Actor+"/"+it.controller, it.namespace+"/"+it.name, limit)...)
 	}
 	return all
 }

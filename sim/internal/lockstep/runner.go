@@ -11,28 +11,42 @@ import (
 	"io"
 	"net/http"
 	"os"
+	"slices"
 	"sync"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/driftsim/driftsim/sim/internal/bubble"
 	"github.com/driftsim/driftsim/sim/internal/host"
+	"github.com/driftsim/driftsim/sim/internal/loop"
+	"github.com/driftsim/driftsim/sim/internal/rbac"
+	"github.com/driftsim/driftsim/sim/internal/store"
 )
 
 // A Program is what [Build] has made, and how to start it. Package sim documents it.
 type Program struct {
-	Path      string
-	Args, Env []string
-	Output    io.Writer
-	Patience  time.Duration
+	Path                  string
+	Args, Env             []string
+	Deployment, Container string
+	Files                 map[string]string
+	Output                io.Writer
+	Patience              time.Duration
 }
 
 // A Runner runs the processes of one program in one world, one at a time.
 type Runner struct {
 	program Program
 	// pods returns a process's way to send HTTP to them.
-	pods    func(*host.Operator) http.RoundTripper
-	started int
-	current *Process
+	pods func(*host.Operator) http.RoundTripper
+	// Forbidden has the first refusal for each right that the operator has lacked.
+	Forbidden []loop.Entry
+
+	namespace string
+	account   *rbac.Account
+	started   int
+	up        bool // the first process has come to wait for work
+	current   *Process
 
 	mu    sync.Mutex // against the watchdog
 	child *child
@@ -86,23 +100,79 @@ func (r *Runner) watch(ended <-chan struct{}) {
 	}
 }
 
-// Start starts a process for which o stands in. It must not be called from the loop.
+// startLimit is how long its pod may take to run, and the first process to wait for work.
+const startLimit = 3 * time.Minute
+
+// Start starts a process for which o stands in. It parks: for the first, until that waits for work.
 func (r *Runner) Start(o *host.Operator) (err error) {
-	o.Loop.Do(host.Actor, func() { err = r.start(o) })
+	if r.started > 0 {
+		o.Loop.Do(host.Actor, func() { err = r.start(o) })
+		return err
+	}
+	r.namespace = o.Namespace
+	if !poll(o, func() bool { _, err = r.container(o); return err == nil }) {
+		return err
+	}
+	o.Loop.Do(host.Actor, func() {
+		r.settleIn(o)
+		err = r.start(o)
+	})
+	poll(o, func() bool {
+		pod := r.ownPod(o.Store)
+		waits := r.current != nil && (r.current.open != nil || r.Forbidden != nil) && o.Loop.Now()-r.current.askedAt >= time.Second
+		return err != nil || waits && (pod == nil || store.Holds(&pod.Status, corev1.PodReady))
+	})
+	r.up = true
 	return err
+}
+
+// poll reports whether done came true in time.
+func poll(o *host.Operator, done func() bool) (met bool) {
+	for end := o.Loop.Now() + startLimit; ; {
+		o.Loop.Do(host.Actor, func() { met = done() })
+		if met || o.Loop.Now() >= end {
+			return met
+		}
+		if _, err := o.Loop.Wait(loop.Wait{Limit: time.Second}); err != nil {
+			return false
+		}
+	}
+}
+
+// settleIn gives the program the rights of its pod, and keeps its volumes up to date.
+func (r *Runner) settleIn(o *host.Operator) {
+	pod := r.ownPod(o.Store)
+	if pod == nil {
+		return
+	}
+	r.account = rbac.For(o.Store, o.Gaps, r.namespace, cmp.Or(pod.Spec.ServiceAccountName, pod.Spec.DeprecatedServiceAccount, "default"))
+	o.Store.Subscribe(func(c store.Change) {
+		mountable := c.Kind.Kind == "Secret" || c.Kind.Kind == "ConfigMap"
+		if !mountable || c.Object().GetNamespace() != r.namespace || r.current == nil {
+			return
+		}
+		if contents, err := r.container(r.current.Operator); err == nil {
+			_ = writeFiles(r.root, contents.Files) // as for a kubelet that is late
+		}
+	})
 }
 
 func (r *Runner) start(o *host.Operator) error {
 	if o.Context().Err() != nil {
 		return nil
 	}
-	root, err := makeRoot(o.Namespace)
+	contents, err := r.container(o)
+	if err != nil {
+		return err
+	}
+	root, err := r.makeRoot(contents)
 	if err != nil {
 		return err
 	}
 	r.started++
 	dice := o.Loop.Actor(fmt.Sprint("process/", r.started))
-	c, err := startChild(r.program.Path, root, r.program.Args, environment(r.program.Env), [...]uint64{dice.Uint64(), dice.Uint64(), dice.Uint64(), dice.Uint64()})
+	seed := [...]uint64{dice.Uint64(), dice.Uint64(), dice.Uint64(), dice.Uint64()}
+	c, err := startChild(r.program.Path, root, slices.Concat(contents.Args, r.program.Args), r.environment(contents), seed)
 	if err != nil {
 		_ = os.RemoveAll(root) // it is a temporary one
 		return err

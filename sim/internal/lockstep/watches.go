@@ -2,12 +2,11 @@ package lockstep
 
 import (
 	"context"
-	"io"
 	"slices"
-	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
+	"github.com/driftsim/driftsim/sim/internal/host"
 	"github.com/driftsim/driftsim/sim/internal/store"
 )
 
@@ -40,21 +39,11 @@ func (p *Process) openWatch(ctx context.Context, kind string, serve func() error
 	return serve()
 }
 
-// relay passes a watch on until it ends.
-func (p *Process) relay(c *call, body io.Reader) {
-	_, _ = io.Copy(chunks(func(b []byte) { p.post(c, message{kind: msgData, body: slices.Clone(b)}) }), body) // neither side fails
-	p.post(c, message{kind: msgEnd})
-}
-
-type chunks func([]byte)
-
-func (f chunks) Write(b []byte) (int, error) {
-	f(b)
-	return len(b), nil
-}
-
 // withholds reports whether a watch's next events must be dropped.
 func (p *Process) withholds(w *watch) bool {
+	if w == nil {
+		return false
+	}
 	w.missed = w.missed || p.Faults.Frozen[w.kind] > 0 || p.behind[w.kind]
 	return w.missed
 }
@@ -79,8 +68,7 @@ func (p *Process) missedBy(k *store.Kind) []store.Change {
 		return nil
 	}
 	p.behind[k.Kind] = true
-	dice := p.Loop.Actor("behind/" + k.Kind)
-	dice.After(dice.Between(time.Second, 10*time.Second), func() {
+	host.CatchUp(p.Loop.Actor("behind/"+k.Kind), func() {
 		p.behind[k.Kind] = false
 		p.thaw(k.Kind)
 	})

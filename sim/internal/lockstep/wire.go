@@ -11,9 +11,10 @@ const (
 	msgTurn    messageKind = iota // n is the time, and id the time up to which the program may run alone
 	msgAnswer                     // to call id, whole: n is a status, and text the content type or the addresses
 	msgStream                     // as msgAnswer, but the body follows
-	msgData                       // more of a body
-	msgEnd                        // of a body
+	msgData                       // more of a body, or of a connection
+	msgEnd                        // of either
 	msgFailure                    // of call id: n is a failure, and text what happened
+	msgConnect                    // to port n. The id is negative, and the program hangs up if nothing listens
 )
 
 // From the program. A turn ends with msgIdle.
@@ -23,6 +24,7 @@ const (
 	msgRequest                           // HTTP, from goroutine n. text is the method, the URL, the callers, and then headers in pairs
 	msgLookup                            // text is a host
 	msgDial                              // text is a network and an address
+	msgWrite                             // to connection id
 	msgHangUp                            // call id needs no more answers
 	msgReconcile                         // goroutine id begins one. text is the controller, the namespace and the name
 	msgResult                            // it has ended: n is its RequeueAfter, and text its error if it has one

@@ -57,6 +57,11 @@ func (a *Actor) Poll(d time.Duration, f func()) *Timer {
 	return a.schedule(&Timer{run: f, period: max(d, 1)}, d)
 }
 
+// Background is After for something that has no bearing on rest.
+func (a *Actor) Background(d time.Duration, f func()) *Timer {
+	return a.schedule(&Timer{run: f, period: 1}, d)
+}
+
 func (a *Actor) schedule(t *Timer, d time.Duration) *Timer {
 	l := a.loop
 	l.sequence++

@@ -25,8 +25,12 @@ type Process struct {
 }
 
 // Start starts a command with exactly that environment. If out is not nil, it gets all of the output.
-func Start(args, env []string, out io.Writer) (p *Process, err error) {
-	p = &Process{cmd: exec.Command(args[0], args[1:]...), guard: exec.Command("/bin/sh", "-c", "read line; kill -9 0"), ended: make(chan struct{})}
+func Start(args, env []string, out io.Writer) (*Process, error) {
+	return start(exec.Command(args[0], args[1:]...), env, out)
+}
+
+func start(cmd *exec.Cmd, env []string, out io.Writer) (p *Process, err error) {
+	p = &Process{cmd: cmd, guard: exec.Command("/bin/sh", "-c", "read line; kill -9 0"), ended: make(chan struct{})}
 	if p.lifeline, err = p.guard.StdinPipe(); err != nil {
 		return nil, err
 	}

@@ -23,7 +23,7 @@ func (r *request) target() *unstructured.Unstructured {
 
 // admit does a write through a client that calls webhooks, if one matches it. It reports whether one did.
 func (r *request) admit(obj client.Object, do func(context.Context, client.Client) error, operations ...admissionv1.Operation) (bool, error) {
-	return r.admitter(r.http.Context(), admission.Write{Object: obj, Subresource: r.subresource, Operations: operations, Do: do})
+	return r.admitter.Admit(r.http.Context(), admission.Write{Object: obj, Subresource: r.subresource, Operations: operations, Do: do})
 }
 
 // unhooked fails if a webhook matches a write to a subresource.

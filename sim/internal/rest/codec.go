@@ -7,6 +7,7 @@ import (
 	"mime"
 	"net/http"
 	"strings"
+	"sync"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -100,7 +101,48 @@ func (r *request) object(stored client.Object, err error) (response, error) {
 	if err != nil {
 		return response{}, err
 	}
-	return r.encode(r.present(stored))
+	body, err := r.encoded(stored)
+	return finished(http.StatusOK, r.media(), body), err
+}
+
+// encodings has the latest of each object in each form, since a client reads far more often than anyone writes.
+type encodings struct {
+	mu     sync.Mutex
+	latest map[encodingKey]encoding
+}
+
+type encodingKey struct {
+	kind *store.Kind
+	name client.ObjectKey
+	form form
+}
+
+type encoding struct {
+	of   client.Object // which the store never changes
+	body []byte
+}
+
+// encoded returns a stored object as the client wants it. The caller must not change that.
+func (r *request) encoded(stored client.Object) ([]byte, error) {
+	all, key := &r.encodings, encodingKey{r.kind, client.ObjectKeyFromObject(stored), r.form}
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	if latest := all.latest[key]; latest.of == stored && r.form != asTable { // whose ages change
+		return latest.body, nil
+	}
+	obj, err := r.present(stored)
+	if err != nil {
+		return nil, err
+	}
+	body, err := r.marshal(obj)
+	if err != nil {
+		return nil, err
+	}
+	if all.latest == nil {
+		all.latest = map[encodingKey]encoding{}
+	}
+	all.latest[key] = encoding{stored, body}
+	return body, nil
 }
 
 func (r *request) encode(obj runtime.Object, err error) (response, error) {

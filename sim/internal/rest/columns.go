@@ -36,7 +36,7 @@ func cells(obj client.Object) []cell {
 		return []cell{name, {"Ready", fmt.Sprint(row.Ready, "/", row.Containers)}, {"Status", row.Status}, {"Restarts", row.Restarts}, age,
 			{"+IP", orNone(o.Status.PodIP)}, {"+Node", orNone(o.Spec.NodeName)}}
 	case *corev1.Node:
-		return []cell{name, {"Status", nodeStatus(o)}, {"Roles", nodeRoles(o)}, age, {"Version", cmp.Or(o.Status.NodeInfo.KubeletVersion, serverVersion.GitVersion)}}
+		return []cell{name, {"Status", nodeStatus(o)}, {"Roles", nodeRoles(o)}, age, {"Version", o.Status.NodeInfo.KubeletVersion}}
 	case *corev1.Namespace:
 		return []cell{name, {"Status", o.Status.Phase}, age}
 	case *corev1.PersistentVolumeClaim:

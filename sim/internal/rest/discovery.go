@@ -5,6 +5,7 @@ import (
 	"errors"
 	"net/http"
 	"slices"
+	"strconv"
 	"strings"
 
 	discoveryv2 "k8s.io/api/apidiscovery/v2"
@@ -20,8 +21,7 @@ import (
 const aggregatedMedia = jsonMedia + ";g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList"
 
 var (
-	serverVersion = version.Info{Major: "1", Minor: "35", GitVersion: "v1.35.0+driftsim"}
-	allVerbs      = []string{"create", "delete", "deletecollection", "get", "list", "patch", "update", "watch"}
+	allVerbs = []string{"create", "delete", "deletecollection", "get", "list", "patch", "update", "watch"}
 	// inAll is what "kubectl get all" shows.
 	inAll      = strings.Fields("Pod Service ReplicationController DaemonSet Deployment ReplicaSet StatefulSet HorizontalPodAutoscaler CronJob Job")
 	shortNames = map[string]string{
@@ -53,7 +53,7 @@ func (s *server) discover(r *http.Request, gv schema.GroupVersion, aggregated bo
 	case r.Method != http.MethodGet:
 		return response{}, errNoSuchPath
 	case path == "version":
-		return plain(http.StatusOK, jsonMedia, serverVersion)
+		return plain(http.StatusOK, jsonMedia, s.version())
 	case path == "healthz" || path == "livez" || path == "readyz":
 		return finished(http.StatusOK, "text/plain", []byte("ok")), nil
 	case strings.HasPrefix(path, "openapi/v3"):
@@ -72,9 +72,16 @@ func (s *server) discover(r *http.Request, gv schema.GroupVersion, aggregated bo
 	return response{}, errNoSuchPath
 }
 
+func (s *server) version() version.Info {
+	return version.Info{Major: "1", Minor: strconv.Itoa(s.Store.Minor), GitVersion: s.Store.GitVersion()}
+}
+
 // groups returns all of discovery, the core group first.
 func (s *server) groups() (groups []discoveryv2.APIGroupDiscovery) {
-	for _, d := range s.catalog() {
+	for _, d := range s.Store.Catalog() {
+		if d.Hidden {
+			continue
+		}
 		g := slices.IndexFunc(groups, func(g discoveryv2.APIGroupDiscovery) bool { return g.Name == d.Group })
 		if g < 0 {
 			g, groups = len(groups), append(groups, discoveryv2.APIGroupDiscovery{ObjectMeta: metav1.ObjectMeta{Name: d.Group}})
@@ -84,7 +91,7 @@ func (s *server) groups() (groups []discoveryv2.APIGroupDiscovery) {
 		if v < 0 {
 			v, versions = len(versions), append(versions, discoveryv2.APIVersionDiscovery{Version: d.Version, Freshness: discoveryv2.DiscoveryFreshnessCurrent})
 		}
-		versions[v].Resources = append(versions[v].Resources, resource(&d))
+		versions[v].Resources = append(versions[v].Resources, resource(&d.Description))
 		groups[g].Versions = versions
 	}
 	return groups

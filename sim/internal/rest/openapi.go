@@ -14,11 +14,8 @@ type object = map[string]any
 // which is what makes kubectl leave validation to the server.
 func (s *server) openAPI(path string) (response, error) {
 	index, operations := object{}, object{}
-	for _, d := range s.catalog() {
-		prefix := "/apis/" + d.GroupVersion().String()
-		if d.Group == "" {
-			prefix = "/api/" + d.Version
-		}
+	for _, d := range s.Store.Catalog() {
+		prefix := prefixOf(d.GroupVersion())
 		index[strings.TrimPrefix(prefix, "/")] = object{"serverRelativeURL": "/openapi/v3" + prefix}
 		if path != prefix {
 			continue
@@ -39,7 +36,7 @@ func (s *server) openAPI(path string) (response, error) {
 		return response{}, errNoSuchPath
 	}
 	return plain(http.StatusOK, jsonMedia, object{
-		"openapi": "3.0.0", "info": object{"title": "Kubernetes", "version": serverVersion.GitVersion},
+		"openapi": "3.0.0", "info": object{"title": "Kubernetes", "version": s.version().GitVersion},
 		"paths": operations, "components": object{"schemas": object{}},
 	})
 }

@@ -35,19 +35,26 @@ var errNoSuchPath = &apierrors.StatusError{ErrStatus: metav1.Status{
 	Status: metav1.StatusFailure, Code: http.StatusNotFound, Reason: metav1.StatusReasonNotFound, Message: "the server could not find the requested resource",
 }}
 
-func (s *server) respond(r *http.Request) (response, error) {
+func (s *server) respond(r *http.Request) (response, error) { return s.respondAt(r, false) }
+
+// respondAt serves a version that the server's release lacks only if the request was translated to it.
+func (s *server) respondAt(r *http.Request, translated bool) (response, error) {
 	gv, path := splitPath(r.URL.Path)
 	if len(path) == 0 {
 		return s.discovery(r, gv)
 	}
 	req := &request{server: s, http: r}
-	if err := req.locate(gv, path); err != nil {
+	asked, err := req.locate(gv, path, translated)
+	if err != nil {
 		return response{}, err
 	}
 	if err := req.read(); err != nil {
 		return response{}, err
 	}
 	req.form = negotiate(r.Header.Get("Accept"), req.kind)
+	if asked != req.kind.GroupVersionKind {
+		return translation{req, asked}.serve()
+	}
 	serve := req.route()
 	if serve == nil {
 		return response{}, apierrors.NewMethodNotSupported(req.kind.Resource, r.Method)
@@ -79,29 +86,31 @@ func splitPath(path string) (gv schema.GroupVersion, rest []string) {
 	return gv, nil
 }
 
-// locate reads [namespaces/NAMESPACE/]RESOURCE[/NAME[/SUBRESOURCE]].
-func (r *request) locate(gv schema.GroupVersion, path []string) (err error) {
+// locate reads [namespaces/NAMESPACE/]RESOURCE[/NAME[/SUBRESOURCE]], and returns the kind at the version that was asked for.
+func (r *request) locate(gv schema.GroupVersion, path []string, translated bool) (asked schema.GroupVersionKind, err error) {
 	if len(path) > 2 && path[0] == "namespaces" && path[2] != "status" && path[2] != "finalize" {
 		r.key.Namespace, path = path[1], path[2:]
 	}
-	catalog := r.catalog()
-	i := slices.IndexFunc(catalog, func(d store.Description) bool { return d.Resource.Resource == path[0] && d.GroupVersion() == gv })
+	catalog := r.Store.Catalog()
+	i := slices.IndexFunc(catalog, func(d store.Served) bool {
+		return d.Resource.Resource == path[0] && d.GroupVersion() == gv && (translated || !d.Hidden)
+	})
 	if i < 0 {
 		r.gaps.Refused(gap.Unserved("the resource "+gv.WithResource(path[0]).GroupResource().String()+" at "+gv.Version, gv.Group))
 	}
 	if i < 0 || r.key.Namespace != "" && !catalog[i].Namespaced {
-		return errNoSuchPath
+		return asked, errNoSuchPath
 	}
 	path = append(path, "", "")
 	r.key.Name, r.subresource = path[1], path[2]
 	if !slices.Contains([]string{"", "status", "scale", "eviction"}, r.subresource) {
-		return store.Unsupported("the " + r.subresource + " subresource")
+		return asked, store.Unsupported("the " + r.subresource + " subresource")
 	}
-	if r.subresource != "" && !slices.Contains(subresources(&catalog[i]), r.subresource) {
-		return errNoSuchPath
+	if r.subresource != "" && !slices.Contains(subresources(&catalog[i].Description), r.subresource) {
+		return asked, errNoSuchPath
 	}
-	r.kind, err = r.Store.Named(catalog[i].GroupVersionKind)
-	return err
+	r.kind, err = r.Store.Named(catalog[i].Stored)
+	return catalog[i].GroupVersionKind, err
 }
 
 func (r *request) read() (err error) {

@@ -10,7 +10,6 @@ import (
 	"net/http"
 	"net/url"
 	"strconv"
-	"sync"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -27,28 +26,29 @@ type server struct {
 	clients.API
 	admitter admission.Admitter
 	life     context.Context
-	catalog  func() []store.Description
 	inMemory bool
 	gaps     *gap.Log // nil unless the client is the operator
 	missed   func(*store.Kind) []store.Change
+
+	encodings encodings
 }
 
 // Handler serves api. Its watches end with ctx.
 func Handler(ctx context.Context, api clients.API, admitter admission.Admitter, gaps *gap.Log) http.Handler {
-	return &server{API: api, admitter: admitter, life: ctx, catalog: sync.OnceValue(api.Store.Catalog), gaps: gaps}
+	return &server{API: api, admitter: admitter, life: ctx, gaps: gaps}
 }
 
 // Config returns the configuration of a client that reaches api in memory, on
 // the caller's own goroutine and with no rate limit. Its watches end with ctx.
 // The gate is given each request's context, and an error of its own reaches the caller intact.
 func Config(ctx context.Context, api clients.API, admitter admission.Admitter, gaps *gap.Log) *restclient.Config {
-	transport := Transport(ctx, api, admitter, gaps, nil).(*server)
+	transport := &server{API: api, admitter: admitter, life: ctx, inMemory: true, gaps: gaps}
 	return &restclient.Config{Host: "http://driftsim.invalid", Transport: transport, QPS: -1, Proxy: transport.noSockets}
 }
 
 // Transport is that of [Config]. If missed is not nil, a list that allows a stale answer lacks the writes that it returns.
 func Transport(ctx context.Context, api clients.API, admitter admission.Admitter, gaps *gap.Log, missed func(*store.Kind) []store.Change) http.RoundTripper {
-	return &server{API: api, admitter: admitter, life: ctx, catalog: sync.OnceValue(api.Store.Catalog), inMemory: true, gaps: gaps, missed: missed}
+	return &server{API: api, admitter: admitter, life: ctx, inMemory: true, gaps: gaps, missed: missed}
 }
 
 // noSockets stops a client that drops the transport, as those of exec and port-forward do, before it dials.

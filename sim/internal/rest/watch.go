@@ -76,11 +76,7 @@ func (r *request) watch() (response, error) {
 }
 
 func (r *request) writeEvent(w io.Writer, typ watch.EventType, stored client.Object) error {
-	obj, err := r.present(stored)
-	if err != nil {
-		return err
-	}
-	raw, err := r.marshal(obj)
+	raw, err := r.encoded(stored)
 	if err != nil {
 		return err
 	}

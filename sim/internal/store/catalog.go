@@ -2,12 +2,14 @@ package store
 
 import (
 	"cmp"
+	"errors"
 	"reflect"
 	"slices"
 	"strings"
 	"sync"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	apiextensionsv1beta1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1beta1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -27,6 +29,7 @@ type Description struct {
 	Names      apiextensionsv1.CustomResourceDefinitionNames
 	Definition *apiextensionsv1.CustomResourceDefinitionVersion
 
+	crd   *definition
 	scale *apiextensionsv1.CustomResourceSubresourceScale
 }
 
@@ -35,10 +38,6 @@ func (d *Description) Custom() bool { return d.Definition != nil }
 
 // HasScale reports whether the kind has the scale subresource.
 func (d *Description) HasScale() bool { return d.scale != nil }
-
-// Catalog describes the kinds that a cluster serves by default, the stable ones,
-// and then the custom kinds.
-func (ks *Kinds) Catalog() []Description { return slices.Concat(stableKinds(), ks.custom) }
 
 var stableKinds = sync.OnceValue(func() (stable []Description) {
 	for gvk := range Builtin().AllKnownTypes() {
@@ -75,6 +74,7 @@ func describeCustom(crd *apiextensionsv1.CustomResourceDefinition, version *apie
 		Namespaced:       spec.Scope != apiextensionsv1.ClusterScoped,
 		Names:            spec.Names,
 		Definition:       version,
+		crd:              crd,
 	}
 	if sub := version.Subresources; sub != nil {
 		d.HasStatus, d.scale = sub.Status != nil, sub.Scale
@@ -87,7 +87,7 @@ func isObject(goType reflect.Type) bool {
 }
 
 var clusterScoped = sets.New(
-	"Namespace", "Node", "PersistentVolume", "ComponentStatus",
+	"CustomResourceDefinition", "Namespace", "Node", "PersistentVolume", "ComponentStatus",
 	"StorageClass", "VolumeAttachment", "VolumeAttributesClass", "CSIDriver", "CSINode",
 	"ClusterRole", "ClusterRoleBinding", "PriorityClass", "RuntimeClass", "IngressClass",
 	"IPAddress", "ServiceCIDR", "DeviceClass", "ResourceSlice", "FlowSchema", "PriorityLevelConfiguration",
@@ -99,7 +99,7 @@ var clusterScoped = sets.New(
 // global one, to which test suites add their custom resources.
 var Builtin = sync.OnceValue(func() *runtime.Scheme {
 	scheme := runtime.NewScheme()
-	utilruntime.Must(clientgoscheme.AddToScheme(scheme))
+	utilruntime.Must(errors.Join(clientgoscheme.AddToScheme(scheme), apiextensionsv1.AddToScheme(scheme), apiextensionsv1beta1.AddToScheme(scheme)))
 	return scheme
 })
 

@@ -27,6 +27,9 @@ func (s *Store) Delete(k *Kind, key client.ObjectKey, opts metav1.DeleteOptions)
 	if err != nil {
 		return err
 	}
+	if _, ok := old.(*definition); ok {
+		return Unsupported("the deletion of a CRD")
+	}
 	if namespace, ok := old.(*corev1.Namespace); ok && len(namespace.Spec.Finalizers) > 0 {
 		return s.terminate(k, namespace, opts)
 	}

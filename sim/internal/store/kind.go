@@ -73,11 +73,15 @@ type Kinds struct {
 	// Scheme is the user's. Built-in kinds are served even if it lacks them.
 	Scheme *runtime.Scheme
 	Mapper meta.RESTMapper
+	// Minor is the release that the server claims. Set it before anything is served.
+	Minor int
 
-	custom []Description
-	mu     sync.Mutex
-	byType map[reflect.Type]*Kind
-	byGVK  map[schema.GroupVersionKind]*Kind
+	mu      sync.Mutex
+	mappers meta.MultiRESTMapper
+	custom  []Description
+	served  []Served // nil until it is asked for
+	byType  map[reflect.Type]*Kind
+	byGVK   map[schema.GroupVersionKind]*Kind
 }
 
 // NewKinds serves the built-in kinds and the storage version of each CRD.
@@ -87,20 +91,10 @@ func NewKinds(scheme *runtime.Scheme, crds []*apiextensionsv1.CustomResourceDefi
 		byType: map[reflect.Type]*Kind{},
 		byGVK:  map[schema.GroupVersionKind]*Kind{},
 	}
-	mappers := meta.MultiRESTMapper{builtinMapper()}
+	ks.Minor, ks.mappers, ks.Mapper = LatestMinor, meta.MultiRESTMapper{builtinMapper()}, &ks.mappers
 	for _, definition := range crds {
-		for i, version := range definition.Spec.Versions {
-			if !version.Storage {
-				continue
-			}
-			d := describeCustom(definition, &definition.Spec.Versions[i])
-			gv := d.GroupVersion()
-			mapper := meta.NewDefaultRESTMapper([]schema.GroupVersion{gv})
-			mapper.AddSpecific(d.GroupVersionKind, gv.WithResource(d.Resource.Resource), gv.WithResource(strings.ToLower(d.Kind)), scope(d.Namespaced))
-			mappers, ks.custom = append(mappers, mapper), append(ks.custom, d)
-		}
+		ks.define(definition)
 	}
-	ks.Mapper = mappers
 	return ks
 }
 
@@ -173,6 +167,9 @@ func (ks *Kinds) resolve(gvk schema.GroupVersionKind) (*Kind, error) {
 			k.content = append(k.content, i)
 		}
 	}
+	if k.goType == reflect.TypeFor[definition]() {
+		ks.installDefinitions(k)
+	}
 	ks.byGVK[gvk] = k
 	return k, nil
 }
@@ -201,7 +198,7 @@ func (ks *Kinds) newKind(gvk schema.GroupVersionKind) (k *Kind, err error) {
 
 func (ks *Kinds) unserved(gvk schema.GroupVersionKind) string {
 	if slices.ContainsFunc(ks.custom, func(d Description) bool { return d.GroupKind() == gvk.GroupKind() }) {
-		return fmt.Sprintf("version %s of the kind %s, of which only the storage version is served", gvk.Version, gvk.GroupKind())
+		return fmt.Sprintf("version %s of the kind %s, which a linked operator gets only at its storage version", gvk.Version, gvk.GroupKind())
 	}
 	return gap.UnservedKind(gvk.GroupKind())
 }

@@ -89,7 +89,9 @@ var builtinTypes = sync.OnceValues(func() (managedfields.TypeConverter, error) {
 
 func (k *Kind) fieldManager(subresource string) (*managedfields.FieldManager, error) {
 	types := builtinTypes
-	if k.Custom() {
+	if k.Kind == "CustomResourceDefinition" { // of which client-go has no schema
+		types = func() (managedfields.TypeConverter, error) { return managedfields.NewDeducedTypeConverter(), nil }
+	} else if k.Custom() {
 		types = func() (managedfields.TypeConverter, error) { return k.schema.TypeConverter(k.GroupVersionKind) }
 	}
 	converter, err := types()

@@ -1,10 +1,13 @@
 package store
 
 import (
+	"cmp"
+
 	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/validation"
 	"k8s.io/apimachinery/pkg/api/validation/path"
@@ -36,7 +39,7 @@ func rulesFor(gvk schema.GroupVersionKind, custom bool) rules {
 		r.generation, r.keptByStatus = true, "labels"
 	case gvk.Group == "policy":
 		r.generation, r.needsVersion = true, true
-	case gvk.Group == "apps" && gvk.Kind != "ControllerRevision", gvk.Group == "batch":
+	case gvk.Group == "apps" && gvk.Kind != "ControllerRevision", gvk.Group == "batch", gvk.Kind == "CustomResourceDefinition":
 		r.generation = true
 	case gvk.Kind == "Node":
 		r.statusOnCreate = true
@@ -78,6 +81,12 @@ func (k *Kind) setDefaults(obj client.Object) {
 		defaultPodSpec(&obj.Spec.Template.Spec)
 	case *batchv1.Job:
 		defaultJob(obj)
+	case *appsv1.DaemonSet:
+		defaultDaemonSet(&obj.Spec)
+	case *batchv1.CronJob:
+		defaultCronJob(&obj.Spec)
+	case *definition:
+		apiextensionsv1.SetDefaults_CustomResourceDefinition(obj)
 	}
 }
 
@@ -113,6 +122,12 @@ func (k *Kind) admit(s *Store, obj, old client.Object) error {
 		errs = append(errs, validateReplicaSet(obj, typed[*appsv1.ReplicaSet](old))...)
 	case *batchv1.Job:
 		errs = append(errs, admitJob(obj, typed[*batchv1.Job](old))...)
+	case *appsv1.DaemonSet:
+		errs = append(errs, validateDaemonSet(obj, typed[*appsv1.DaemonSet](old))...)
+	case *batchv1.CronJob:
+		errs = append(errs, validateCronJob(obj)...)
+	case *definition:
+		return cmp.Or(k.invalid(obj, errs), k.admitDefinition(obj, typed[*definition](old)))
 	}
 	return k.invalid(obj, errs)
 }

@@ -203,6 +203,9 @@ func (s *Store) commit(c Change, dryRun bool) client.Object {
 	}
 	c.Object().SetResourceVersion(s.resourceVersion())
 	c.Kind.objects.Apply(c)
+	if now, ok := c.New.(*definition); ok {
+		s.redefine(now)
+	}
 	for _, f := range s.subscribers {
 		f(c)
 	}

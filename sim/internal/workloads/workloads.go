@@ -1,5 +1,5 @@
 // Package workloads is the controllers of StatefulSets, Deployments,
-// ReplicaSets, Jobs and namespaces, as of Kubernetes 1.34. Each is a callback in
+// ReplicaSets, DaemonSets, Jobs, CronJobs and namespaces, as of Kubernetes 1.34. Each is a callback in
 // the event loop that reads the store itself, so none acts on a stale view.
 package workloads
 
@@ -18,6 +18,8 @@ type controllers struct {
 	deployments  *controller[*appsv1.Deployment]
 	replicaSets  *controller[*appsv1.ReplicaSet]
 	jobs         *controller[*batchv1.Job]
+	cronJobs     *controller[*batchv1.CronJob]
+	daemonSets   *controller[*appsv1.DaemonSet]
 	jobPods      *controller[*corev1.Pod]
 	namespaces   *controller[*corev1.Namespace]
 }
@@ -38,7 +40,7 @@ func Start(cluster *kube.Cluster) {
 
 func needsController(obj client.Object) bool {
 	switch obj := obj.(type) {
-	case *appsv1.StatefulSet, *appsv1.Deployment, *appsv1.ReplicaSet, *batchv1.Job:
+	case *appsv1.StatefulSet, *appsv1.Deployment, *appsv1.ReplicaSet, *appsv1.DaemonSet, *batchv1.Job, *batchv1.CronJob:
 		return true
 	case *corev1.Namespace:
 		return obj.DeletionTimestamp != nil
@@ -47,12 +49,14 @@ func needsController(obj client.Object) bool {
 }
 
 func newControllers(cluster *kube.Cluster) *controllers {
-	hashes, streaks := hashes{}, streaks{}
+	hashes, streaks, alarms := hashes{}, streaks{}, alarms{}
 	return &controllers{
 		statefulSets: newController(cluster, "statefulset-controller", func(t turn[*appsv1.StatefulSet]) { syncStatefulSet(t, hashes) }),
 		deployments:  newController(cluster, "deployment-controller", func(t turn[*appsv1.Deployment]) { syncDeployment(t, hashes) }),
 		replicaSets:  newController(cluster, "replicaset-controller", syncReplicaSet),
 		jobs:         newController(cluster, "job-controller", func(t turn[*batchv1.Job]) { syncJob(t, streaks) }),
+		cronJobs:     newController(cluster, "cronjob-controller", func(t turn[*batchv1.CronJob]) { syncCronJob(t, alarms) }),
+		daemonSets:   newController(cluster, "daemonset-controller", func(t turn[*appsv1.DaemonSet]) { syncDaemonSet(t, hashes) }),
 		jobPods:      newController(cluster, "job-controller", syncJobPod),
 		namespaces:   newController(cluster, "namespace-controller", syncNamespace),
 	}
@@ -75,10 +79,18 @@ func (c *controllers) observe(change store.Change) {
 		c.deployments.wakeOwners(change)
 	case *batchv1.Job:
 		c.jobs.wake(obj)
+		c.cronJobs.wakeOwners(change)
+	case *batchv1.CronJob:
+		c.cronJobs.wake(obj)
+	case *appsv1.DaemonSet:
+		c.daemonSets.wake(obj)
+	case *corev1.Node:
+		c.daemonSets.wakeAll("")
 	case *corev1.Pod:
 		if !onlyProgress(change) {
 			c.statefulSets.wakeOwners(change)
 			c.replicaSets.wakeOwners(change)
+			c.daemonSets.wakeOwners(change)
 		}
 		c.jobs.wakeOwners(change)
 		if tracked(obj) {

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	cryptorand "crypto/rand"
 	"fmt"
 	"maps"
@@ -14,6 +15,9 @@ import (
 	"strconv"
 	"syscall"
 	"time"
+
+	"k8s.io/client-go/kubernetes"
+	ctrl "sigs.k8s.io/controller-runtime"
 )
 
 // tickets is made before main, which a linked operator's could not be.
@@ -55,6 +59,11 @@ var deeds = map[string]func(with string) string{
 			return outcome("", err)
 		}
 		return outcome(response.Status, response.Body.Close())
+	},
+
+	"api": func(path string) string {
+		text, err := kubernetes.NewForConfigOrDie(ctrl.GetConfigOrDie()).RESTClient().Get().AbsPath(path).Do(context.Background()).Raw()
+		return outcome(string(text), err)
 	},
 
 	"panic": func(text string) string { panic(text) },

@@ -20,10 +20,14 @@ import (
 func main() {
 	elect := flag.Bool("leader-elect", false, "work only while it holds a lease")
 	recovers := flag.Bool("recover", true, "go on after a panic in a reconcile")
+	hooks := flag.Bool("webhooks", false, "serve them")
 	flag.Parse()
 	mgr, err := ctrl.NewManager(ctrl.GetConfigOrDie(), ctrl.Options{LeaderElection: *elect, LeaderElectionID: "specimen"})
 	if err != nil {
 		log.Fatal(err)
+	}
+	if *hooks {
+		addWebhooks(mgr.GetWebhookServer())
 	}
 	err = ctrl.NewControllerManagedBy(mgr).For(&corev1.ConfigMap{}).WithOptions(controller.Options{RecoverPanic: recovers}).
 		Complete(reconcile.AsReconciler[*corev1.ConfigMap](mgr.GetClient(), answerer{mgr.GetClient()}))

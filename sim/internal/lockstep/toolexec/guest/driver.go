@@ -71,7 +71,9 @@ func lockstepDrive() {
 		}
 		lockstepSetClock(turn[0].n, turn[0].id)
 		for _, m := range turn[1:] {
-			if call := lockstep.calls[m.id]; call != nil {
+			if m.kind == msgConnect {
+				lockstepConnected(m)
+			} else if call := lockstep.calls[m.id]; call != nil {
 				call.deliver(m)
 			}
 		}
@@ -95,10 +97,13 @@ type LockstepCall struct {
 func lockstepAsk(ctx context.Context, m message) *LockstepCall {
 	lockstep.lastCall++
 	m.id = lockstep.lastCall
-	call := &LockstepCall{ctx: ctx, id: m.id, arrived: make(chan struct{}, 1)}
-	lockstep.calls[m.id] = call
 	lockstepSend(m)
-	return call
+	return lockstepOpen(ctx, m.id)
+}
+
+func lockstepOpen(ctx context.Context, id int64) *LockstepCall {
+	lockstep.calls[id] = &LockstepCall{ctx: ctx, id: id, arrived: make(chan struct{}, 1)}
+	return lockstep.calls[id]
 }
 
 func (c *LockstepCall) deliver(m message) {

@@ -11,6 +11,8 @@ import (
 	"strconv"
 )
 
+func lockstepToItself(r *Request) bool { return r.URL != nil && net.LockstepListens(r.URL.Host) }
+
 // lockstepRoundTrip hands the whole request to the world, with no connection and no TLS.
 func lockstepRoundTrip(r *Request) (*Response, error) {
 	var body []byte

@@ -56,6 +56,9 @@ func (c *LockstepCall) Read(p []byte) (int, error) {
 }
 
 func lockstepLookup(ctx context.Context, host string) ([]string, error) {
+	if lockstepIsOwn(host) {
+		return []string{"127.0.0.1"}, nil
+	}
 	m, err := lockstepAsk(ctx, message{kind: msgLookup, text: []string{host}}).await()
 	if err != nil {
 		return nil, err
@@ -69,43 +72,4 @@ func lockstepLookupIP(ctx context.Context, host string) (addrs []IPAddr, err err
 		addrs = append(addrs, IPAddr{IP: ParseIP(address)})
 	}
 	return addrs, err
-}
-
-// lockstepDial only learns how it fails: the world carries no bytes but HTTP's.
-func lockstepDial(ctx context.Context, network, address string) (Conn, error) {
-	_, err := lockstepAsk(ctx, message{kind: msgDial, text: []string{network, address}}).await()
-	return nil, err
-}
-
-// A lockstepListener has a port that nobody calls.
-type lockstepListener struct {
-	address Addr
-	context.Context
-	close func()
-}
-
-func lockstepListen(network, address string) (Listener, error) {
-	l := lockstepListener{address: &UnixAddr{Net: network, Name: address}}
-	if network != "unix" {
-		_, service, err := SplitHostPort(address)
-		if err != nil {
-			return nil, &OpError{Op: "listen", Net: network, Err: err}
-		}
-		port, _ := parsePort(service)
-		l.address = &TCPAddr{IP: IPv4zero, Port: port}
-	}
-	l.Context, l.close = context.WithCancel(context.Background())
-	return l, nil
-}
-
-func (l lockstepListener) Addr() Addr { return l.address }
-
-func (l lockstepListener) Accept() (Conn, error) {
-	<-l.Done()
-	return nil, &OpError{Op: "accept", Net: l.address.Network(), Addr: l.address, Err: ErrClosed}
-}
-
-func (l lockstepListener) Close() error {
-	l.close()
-	return nil
 }

@@ -1,4 +1,4 @@
-package main
+package cli
 
 import (
 	"context"
@@ -10,23 +10,24 @@ import (
 
 	"al.essio.dev/pkg/shellescape"
 
-	"github.com/driftsim/driftsim/examples/internal/cli"
 	"github.com/driftsim/driftsim/props"
 	"github.com/driftsim/driftsim/sim"
 )
 
-func runAndServe(out io.Writer, s props.Scenario, plan props.Plan) (*props.Result, error) {
+// RunAndServe runs a plan to its first finding or its end, and then serves the world to kubectl until a signal comes.
+func RunAndServe(out io.Writer, s props.Scenario, plan props.Plan) (*props.Result, error) {
 	interrupted, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
 	context.AfterFunc(interrupted, stop) // a second signal ends the program at once
-	return hold(interrupted, out, s, plan)
+	return Hold(interrupted, out, s, plan)
 }
 
-func hold(ctx context.Context, out io.Writer, s props.Scenario, plan props.Plan) (*props.Result, error) {
+// Hold is RunAndServe until ctx ends.
+func Hold(ctx context.Context, out io.Writer, s props.Scenario, plan props.Plan) (*props.Result, error) {
 	ctx.Done() // makes its channel, which must not belong to the world
 	printed := false
 	result, err := props.Inspect(s, plan, func(w *sim.World, result *props.Result) error {
-		cli.Print(out, result)
+		Print(out, result)
 		printed = true
 		server, err := w.Serve(sim.ServeOptions{})
 		if err != nil {
@@ -38,7 +39,7 @@ func hold(ctx context.Context, out io.Writer, s props.Scenario, plan props.Plan)
 		return server.Close()
 	})
 	if err == nil && !printed {
-		cli.Print(out, result)
+		Print(out, result)
 		fmt.Fprintln(out, "\nThe world could not go on, so it is not served.")
 	}
 	return result, err

@@ -1,4 +1,4 @@
-package main
+package campaign
 
 import (
 	"bytes"
@@ -12,8 +12,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/driftsim/driftsim/examples/internal/cli"
-	"github.com/driftsim/driftsim/examples/internal/flaws"
 	"github.com/driftsim/driftsim/props"
 )
 
@@ -35,11 +33,11 @@ func parseShard(arg string) (shard, shards int, err error) {
 }
 
 // merge adds up the shards in the files, and saves their plans and pages in dir.
-func merge(paths []string, dir string) (o outcome, err error) {
+func merge(paths []string, dir string, subject func(flaw string) (Subject, error)) (o outcome, err error) {
 	if len(paths) == 0 {
 		return o, errors.New("-merge needs the files that the shards wrote, or - for standard input")
 	}
-	var results []jsonSummary
+	var results []JSON
 	for _, path := range paths {
 		more, err := readShards(path)
 		if err != nil {
@@ -54,21 +52,22 @@ func merge(paths []string, dir string) (o outcome, err error) {
 		}
 		shards, o.wall = append(shards, r.Shard), max(o.wall, time.Duration(r.WallSeconds*float64(time.Second)))
 	}
-	if o.flaw, err = flaws.Named(results[0].Flaw); err != nil {
+	o.subject.Flaw = results[0].Flaw
+	if o.Summary, err = props.Merge(shards...); err != nil || o.Passed() {
 		return o, err
 	}
-	if o.Summary, err = props.Merge(shards...); err != nil {
-		return o, err
+	if o.subject, err = subject(o.subject.Flaw); err != nil {
+		return outcome{}, err
 	}
 	for _, f := range slices.Concat(o.Findings, o.Inconclusive) {
 		if len(f.Violations) > 0 { // a shard sends no history, and the page needs one
-			again, err := props.Run(o.flaw.Scenario(f.Plan.Cluster), f.Plan)
+			again, err := props.Run(o.subject.Scenario, f.Plan)
 			if err != nil {
 				return o, err
 			}
 			f.Result = again
 		}
-		if err := f.Save(dir, cli.Replay(o.flaw)); err != nil {
+		if err := f.Save(dir, o.subject.Replay); err != nil {
 			return o, err
 		}
 	}
@@ -76,7 +75,7 @@ func merge(paths []string, dir string) (o outcome, err error) {
 }
 
 // readShards passes over the lines of progress, which a pod's log has as well.
-func readShards(path string) (results []jsonSummary, err error) {
+func readShards(path string) (results []JSON, err error) {
 	var data []byte
 	if path == "-" {
 		data, err = io.ReadAll(os.Stdin)
@@ -90,17 +89,17 @@ func readShards(path string) (results []jsonSummary, err error) {
 		if !bytes.HasPrefix(line, []byte("{")) {
 			continue
 		}
-		var r jsonSummary
+		var r JSON
 		if err := json.Unmarshal(line, &r); err != nil {
 			return nil, fmt.Errorf("line %d: %w", i+1, err)
 		}
 		if r.Shard == nil {
-			return nil, fmt.Errorf("line %d: this hunt had no -shard, or ended in an error", i+1)
+			return nil, fmt.Errorf("line %d: this search had no -shard, or ended in an error", i+1)
 		}
 		results = append(results, r)
 	}
 	if len(results) == 0 {
-		return nil, errors.New("it has no line that hunt -shard -json printed; was the shard killed?")
+		return nil, errors.New("it has no line that -shard with -json printed; was the shard killed?")
 	}
 	return results, nil
 }

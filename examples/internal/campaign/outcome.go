@@ -1,4 +1,4 @@
-package main
+package campaign
 
 import (
 	"encoding/json"
@@ -9,13 +9,12 @@ import (
 	"time"
 
 	"github.com/driftsim/driftsim/examples/internal/cli"
-	"github.com/driftsim/driftsim/examples/internal/flaws"
 	"github.com/driftsim/driftsim/props"
 )
 
 type outcome struct {
 	*props.Summary
-	flaw    flaws.Flaw
+	subject Subject
 	wall    time.Duration
 	sharded bool
 }
@@ -26,13 +25,15 @@ func (o outcome) code() int {
 	switch {
 	case o.Interrupted && (o.sharded || o.Passed()): // a Job must run that shard again
 		return interrupted
-	case len(o.Findings) > 0:
+	case slices.ContainsFunc(o.Findings, func(f *props.Finding) bool { return f.Recurred > 0 || !o.served() }):
 		return cli.Found
-	case len(o.Inconclusive) > 0:
+	case !o.Passed():
 		return cli.Inconclusive
 	}
 	return cli.Held
 }
+
+func (o outcome) served() bool { return o.subject.Scenario.World.Command != nil }
 
 func (o outcome) inconclusive() (runs int) {
 	for _, f := range o.Inconclusive {
@@ -49,10 +50,13 @@ func (o outcome) writeText(out io.Writer) {
 		plural(o.Runs, "run"), o.Steps, plural(len(o.Findings), "finding"), o.inconclusive(), o.Elapsed.Round(time.Minute), o.wall.Round(time.Millisecond), o.Digest)
 	for _, f := range slices.Concat(o.Findings, o.Inconclusive) {
 		fmt.Fprintf(out, "\n== In %s, first in run %d\n", plural(f.Runs, "run"), f.Run)
-		cli.PrintFinding(out, f, cli.Replay(o.flaw))
+		cli.PrintFinding(out, f, o.subject.Replay)
 	}
 	if o.Passed() {
 		fmt.Fprint(out, "\nEvery invariant held. ")
+		if o.served() {
+			fmt.Fprint(out, "A served operator's runs are not deterministic. ")
+		}
 		cli.PrintCounts(out, o.Summary)
 		o.writeRates(out)
 	}
@@ -69,13 +73,16 @@ func (o outcome) writeRates(out io.Writer) {
 	share := func(n, of int) string {
 		return fmt.Sprintf("%d of %d (%.0f %%)", n, of, 100*float64(n)/float64(max(of, 1)))
 	}
-	fmt.Fprintf(out, "\nRequests that ended in Succeed: %s\n", share(o.Counts["request Succeed"], requests))
+	if fmt.Fprintln(out); requests > 0 {
+		fmt.Fprintf(out, "Requests that ended in Succeed: %s\n", share(o.Counts["request Succeed"], requests))
+	}
 	for _, kind := range [...]string{"without faults", "with only a lack of room", "with faults"} {
 		fmt.Fprintf(out, "Runs %s that needed an excuse: %s\n", kind, share(o.Counts["run "+kind+", excused"], o.Counts["run "+kind]))
 	}
 }
 
-type jsonSummary struct {
+// JSON is what -json prints.
+type JSON struct {
 	Runs           int           `json:"runs"`
 	Steps          int           `json:"steps"`
 	Inconclusive   int           `json:"inconclusive"`
@@ -101,9 +108,9 @@ type jsonFinding struct {
 }
 
 func (o outcome) writeJSON(out io.Writer) error {
-	summary := jsonSummary{
+	summary := JSON{
 		Runs: o.Runs, Steps: o.Steps, Inconclusive: o.inconclusive(), VirtualSeconds: o.Elapsed.Seconds(), WallSeconds: o.wall.Seconds(),
-		Digest: fmt.Sprintf("%016x", o.Digest), Findings: []jsonFinding{}, Coverage: o.Coverage, Interrupted: o.Interrupted, Flaw: o.flaw.Name,
+		Digest: fmt.Sprintf("%016x", o.Digest), Findings: []jsonFinding{}, Coverage: o.Coverage, Interrupted: o.Interrupted, Flaw: o.subject.Flaw,
 	}
 	if o.sharded {
 		summary.Shard = o.Summary

@@ -1,53 +1,34 @@
-package main
+package campaign
 
 import (
 	"fmt"
 	"io"
-	"os"
 	"time"
 
-	"golang.org/x/term"
-
+	"github.com/driftsim/driftsim/examples/internal/cli"
 	"github.com/driftsim/driftsim/props"
 )
 
-// progress rewrites one line on a terminal, and adds a line now and then elsewhere.
+// progress tells of each finding as it comes, and how far the search is.
 type progress struct {
-	out          io.Writer
-	terminal     bool
-	campaign     props.Campaign
-	began, shown time.Time
-	findings     int
+	*cli.StatusLine
+	out      io.Writer
+	campaign props.Campaign
+	began    time.Time
+	findings int
 }
 
-const eraseLine = "\r\x1b[K"
-
 func newProgress(out io.Writer, c props.Campaign) *progress {
-	file, ok := out.(*os.File)
-	return &progress{out: out, terminal: ok && term.IsTerminal(int(file.Fd())), campaign: c, began: time.Now(), shown: time.Now()}
+	return &progress{StatusLine: cli.NewStatusLine(out), out: out, campaign: c, began: time.Now()}
 }
 
 func (p *progress) update(s *props.Summary) {
 	for ; p.findings < len(s.Findings); p.findings++ {
 		f := s.Findings[p.findings]
-		p.clear()
+		p.Clear()
 		fmt.Fprintf(p.out, "run %d breaks %s: saved as %s\n", f.Run, f.Violations[0].Invariant, f.Path)
 	}
-	switch since := time.Since(p.shown); {
-	case p.terminal && since >= 200*time.Millisecond:
-		fmt.Fprint(p.out, eraseLine, p.line(s, time.Since(p.began)))
-	case since >= 10*time.Second:
-		fmt.Fprintln(p.out, p.line(s, time.Since(p.began)))
-	default:
-		return
-	}
-	p.shown = time.Now()
-}
-
-func (p *progress) clear() {
-	if p.terminal {
-		fmt.Fprint(p.out, eraseLine)
-	}
+	p.Show(func() string { return p.line(s, time.Since(p.began)) })
 }
 
 func (p *progress) line(s *props.Summary, spent time.Duration) string {

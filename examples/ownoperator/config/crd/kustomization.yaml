@@ -1,0 +1,1 @@
+resources: [cache.example.com_caches.yaml]
