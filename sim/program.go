@@ -53,6 +53,12 @@ func Build(ctx context.Context, dir string, progress func(done, total int)) (*Pr
 	return &Program{Path: path}, nil
 }
 
+// EnforcesRBAC reports whether a Program has only the rights that its manifests give it.
+func (w *World) EnforcesRBAC() bool {
+	r, ok := w.operator.launcher.(*lockstep.Runner)
+	return ok && r.Restricted()
+}
+
 // Forbidden returns the first refusal of each right that a Program has lacked, from before the callback began too.
 func (w *World) Forbidden() (all []Entry) {
 	if r, ok := w.operator.launcher.(*lockstep.Runner); ok {

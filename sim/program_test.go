@@ -120,6 +120,17 @@ func TestProgramRepeatsForEachSeed(t *testing.T) {
 	}
 }
 
+func TestProgramMakesRSAKeys(t *testing.T) {
+	t.Parallel()
+	mustInquire(t, specimen(t), func(q inquiry) {
+		for _, bits := range []string{"1024", "2048", "3072", "4096"} {
+			if got := q.ask("keys", bits); got != "40" {
+				t.Errorf("of 40 with %s bits: %s", bits, got)
+			}
+		}
+	})
+}
+
 func TestProgramHasTheWorldsTime(t *testing.T) {
 	t.Parallel()
 	mustInquire(t, specimen(t), func(q inquiry) {

@@ -102,6 +102,9 @@ func TestARightThatTheRoleLacksIsAFinding(t *testing.T) {
 	text := strings.Replace(string(must(os.ReadFile(role))), "[statefulsets], verbs: [get, list, watch, create, update]", "[statefulsets], verbs: [get, list, watch, create]", 1)
 	must(0, os.WriteFile(role, []byte(text), 0o600))
 	driftsim(t, []string{"check", "-first", "-out", dir, dir}, cli.Found, "convergence/forbidden", `cannot update resource "statefulsets"`)
+
+	must(0, os.WriteFile(role, []byte(strings.ReplaceAll(text, "get, list, watch", "get")), 0o600))
+	driftsim(t, []string{"check", "-runs", "8", "-out", dir, dir}, cli.Found, " 1 finding,", "as it starts", `cannot list resource "services"`, `cannot list resource "caches"`)
 }
 
 func TestNoEmptyPass(t *testing.T) {

@@ -3,6 +3,7 @@ package campaign
 import (
 	"fmt"
 	"io"
+	"math"
 	"time"
 
 	"github.com/driftsim/driftsim/examples/internal/cli"
@@ -41,7 +42,7 @@ func (p *progress) line(s *props.Summary, spent time.Duration) string {
 			left = atThisRate
 		}
 	}
-	return fmt.Sprintf("%s runs, %.0f a second, %s, %v left", runs, float64(s.Runs)/spent.Seconds(), plural(len(s.Findings), "finding"), max(left, 0).Round(time.Second))
+	return fmt.Sprintf("%s runs, %.3g a second, %s, %v left", runs, math.Round(10*float64(s.Runs)/spent.Seconds())/10, plural(len(s.Findings), "finding"), max(left, 0).Round(time.Second))
 }
 
 func plural(n int, noun string) string {

@@ -45,25 +45,39 @@ func Panicked(sheet *Sheet, text string) {
 }
 
 // Rights finds what the operator's RBAC refuses it.
-type Rights struct{}
+type Rights struct {
+	// AtStart are the refusals from before the run. They are one finding, since which comes first is chance.
+	AtStart []sim.Entry
+}
 
-func (Rights) Observe(_ *state.State, e sim.Entry, sheet *Sheet) {
-	if e.Verb == sim.VerbForbidden {
-		forbid(sheet, e)
+func (c Rights) Observe(_ *state.State, e sim.Entry, sheet *Sheet) {
+	if e.Verb != sim.VerbForbidden {
+		return
+	}
+	if c.judgeStart(sheet); !slices.ContainsFunc(c.AtStart, func(early sim.Entry) bool { return early.Subject == e.Subject }) {
+		v := sheet.Break(Forbidden, state.Ref{}, "%s", e.Detail)
+		v.Key, v.Headline = e.Subject, "the operator's RBAC does not let it "+e.Subject
 	}
 }
 
-// AtRest finds the refusals from its start too.
-func (Rights) AtRest(s *state.State, _ Phase, sheet *Sheet) {
-	for _, e := range s.World.Forbidden() {
-		forbid(sheet, e)
+func (c Rights) AtRest(s *state.State, _ Phase, sheet *Sheet) {
+	if s.World.EnforcesRBAC() {
+		sheet.Run(Forbidden)
+		c.judgeStart(sheet)
 	}
 }
 
-func forbid(sheet *Sheet, e sim.Entry) {
-	sheet.Run(Forbidden)
-	v := sheet.Break(Forbidden, state.Ref{}, "%s", e.Detail)
-	v.Key, v.Headline = e.Subject, "the operator's RBAC does not let it "+e.Subject
+func (c Rights) judgeStart(sheet *Sheet) {
+	if len(c.AtStart) == 0 {
+		return
+	}
+	var refusals []string
+	for _, e := range c.AtStart {
+		refusals = append(refusals, e.Detail)
+	}
+	slices.Sort(refusals)
+	v := sheet.Break(Forbidden, state.Ref{}, "%s", strings.Join(refusals, "\n  and "))
+	v.Key, v.Headline = "start", "the operator's RBAC refuses what it asks for as it starts"
 }
 
 // Settled judges how the wait for rest ended.

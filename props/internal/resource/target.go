@@ -98,7 +98,7 @@ func (t *Target) Says(obj client.Object) (state.Saying, bool) {
 func (t *Target) Checkers() []check.Checker {
 	const atEnd = check.FaultsHeld | check.Healed
 	return []check.Checker{
-		check.Always(check.Panics), check.Rights{}, new(check.Loops), check.In(atEnd, check.Settled),
+		check.Always(check.Panics), check.Rights{AtStart: t.World.Forbidden()}, new(check.Loops), check.In(atEnd, check.Settled),
 		check.Always(check.Database), new(check.Quorums), new(check.Failovers), check.In(check.FaultsHeld, check.Drains),
 		check.In(check.Midway|atEnd, t.checkRecovery), check.In(atEnd, t.checkPods), check.In(atEnd, check.Members),
 		check.In(check.Healed, checkSchedule), check.In(check.FaultsHeld, check.Reachable),

@@ -157,6 +157,9 @@ func (r *Runner) settleIn(o *host.Operator) {
 	})
 }
 
+// Restricted reports whether RBAC is enforced.
+func (r *Runner) Restricted() bool { return r.account != nil }
+
 func (r *Runner) start(o *host.Operator) error {
 	if o.Context().Err() != nil {
 		return nil

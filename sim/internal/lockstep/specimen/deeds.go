@@ -2,7 +2,9 @@ package main
 
 import (
 	"context"
+	"crypto"
 	cryptorand "crypto/rand"
+	"crypto/rsa"
 	"fmt"
 	"maps"
 	"math/rand/v2"
@@ -35,6 +37,7 @@ var deeds = map[string]func(with string) string{
 	"echo":   func(text string) string { return text },
 	"ticket": func(string) string { return strconv.Itoa(<-tickets) },
 	"draw":   func(string) string { return draw() },
+	"keys":   keys,
 	"sleep": func(text string) string {
 		d, err := time.ParseDuration(text)
 		time.Sleep(d)
@@ -103,6 +106,23 @@ func outcome[T any](value T, err error) string {
 		return err.Error()
 	}
 	return fmt.Sprint(value)
+}
+
+// keys returns how many of 40 RSA keys of a size can sign, and differ.
+func keys(size string) string {
+	bits, _ := strconv.Atoi(size)
+	sound, digest := map[string]bool{}, make([]byte, 32)
+	for range 40 {
+		key, err := rsa.GenerateKey(cryptorand.Reader, bits)
+		if err != nil {
+			return err.Error()
+		}
+		signature, err := key.Sign(cryptorand.Reader, digest, crypto.SHA256)
+		if err == nil && rsa.VerifyPKCS1v15(&key.PublicKey, crypto.SHA256, digest, signature) == nil {
+			sound[key.N.String()] = true
+		}
+	}
+	return strconv.Itoa(len(sound))
 }
 
 // draw returns a line for each source of chance.

@@ -21,7 +21,8 @@ var patches = map[string]patch{
 		{call: "sysMapOS", code: "$0; sysHugePageOS(v, n)"},    // a short life is much page faults
 		{function: "write", code: "return write1($1, $2, $3)"}, // with none of the playground's headers
 	}},
-	"crypto/internal/sysrand": {added: []string{"sysrand.go"}, edits: []edit{{function: "Read", code: "lockstepRead($1); return"}}},
+	"crypto/internal/sysrand":     {added: []string{"sysrand.go"}, edits: []edit{{function: "Read", code: "lockstepRead($1); return"}}},
+	"crypto/internal/fips140/rsa": {added: []string{"rsa.go"}, edits: []edit{{function: "randomPrime", code: "if p := lockstepPrime($2); p != nil { return p, nil }"}}},
 
 	// Nothing of the machine's is in reach.
 	"syscall": {added: []string{"syscall.go"}, edits: []edit{
