@@ -74,8 +74,11 @@ func Hunt(ctx context.Context, s Scenario, c Campaign) (*Summary, error) {
 	run := func(t ticket) (*Result, error) { return tester.run(running, t.plan, tester.options(false)) }
 	final := func(r *Result) bool { return c.StopAtFirst && len(r.Violations) > 0 }
 	for done := range search.InOrder(c.Workers, c.tickets(running, tester), run, final) {
-		if ctx.Err() != nil {
+		if running.Err() != nil {
 			break
+		}
+		if summary.Runs == 0 && c.For > 0 { // one run always counts
+			defer time.AfterFunc(c.For-time.Since(began), stop).Stop()
 		}
 		err = done.Err
 		if err == nil {
@@ -87,6 +90,11 @@ func Hunt(ctx context.Context, s Scenario, c Campaign) (*Summary, error) {
 		}
 	}
 	summary.Interrupted = ctx.Err() != nil
+	for _, f := range summary.Inconclusive {
+		if f.Path == "" && c.Dir != "" { // only now is it known that no run has what it lacks
+			err = errors.Join(err, f.Save(c.Dir, c.Replay))
+		}
+	}
 	return summary, err
 }
 

@@ -110,7 +110,7 @@ func TestARightThatTheRoleLacksIsAFinding(t *testing.T) {
 func TestNoEmptyPass(t *testing.T) {
 	builds(t)
 	dir := checkoutWith(t, "engines: [mysql]")
-	driftsim(t, []string{"check", "-runs", "1", "-out", dir, dir}, cli.Inconclusive, "evidence/database")
+	driftsim(t, []string{"check", "-runs", "1", "-out", dir, dir}, cli.Inconclusive, "evidence/database", "driftsim replay")
 	dir = checkoutWith(t, "flags: [--mistyped]")
 	driftsim(t, []string{"check", "-out", dir, dir}, cli.BadInput, "flag provided but not defined: -mistyped")
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"flag"
 	"fmt"
@@ -86,7 +87,7 @@ func (o *operator) scenario(args []string) (s props.Scenario, err error) {
 	if err == nil {
 		s.World.Program.Output = output
 	}
-	return s, err
+	return s, cmp.Or(ctx.Err(), err)
 }
 
 func (o *operator) givenServedFlags() (given []string) {

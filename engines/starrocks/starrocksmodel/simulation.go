@@ -60,6 +60,10 @@ func (s *simulation) Launch(c engines.Container) engines.Process {
 		}
 	}
 	service := c.Getenv("FE_SERVICE_NAME")
+	// Doris, of which StarRocks is a fork, has scripts of the same names.
+	if service == "" && !strings.Contains(strings.ToLower(c.Image()+strings.Join(c.Command(), " ")), "starrocks") {
+		return nil
+	}
 	if program != "start_fe.sh" && len(args) > 0 {
 		service = args[0]
 	}

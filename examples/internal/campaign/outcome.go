@@ -19,12 +19,10 @@ type outcome struct {
 	sharded bool
 }
 
-const interrupted = 130 // as shells have it
-
 func (o outcome) code() int {
 	switch {
 	case o.Interrupted && (o.sharded || o.Passed()): // a Job must run that shard again
-		return interrupted
+		return cli.Interrupted
 	case slices.ContainsFunc(o.Findings, func(f *props.Finding) bool { return f.Recurred > 0 || !o.served() }):
 		return cli.Found
 	case !o.Passed():

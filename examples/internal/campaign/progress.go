@@ -34,15 +34,15 @@ func (p *progress) update(s *props.Summary) {
 
 func (p *progress) line(s *props.Summary, spent time.Duration) string {
 	c, shards := p.campaign, max(p.campaign.Shards, 1)
-	runs, left := fmt.Sprint(s.Runs), c.For-spent
+	runs, left := plural(s.Runs, "run"), c.For-spent
 	if c.Runs > 0 {
 		total := (c.Runs - c.Shard + shards - 1) / shards
-		runs += fmt.Sprint(" of ", total)
+		runs = fmt.Sprintf("%d of %s", s.Runs, plural(total, "run"))
 		if atThisRate := spent / time.Duration(s.Runs) * time.Duration(total-s.Runs); c.For == 0 || atThisRate < left {
 			left = atThisRate
 		}
 	}
-	return fmt.Sprintf("%s runs, %.3g a second, %s, %v left", runs, math.Round(10*float64(s.Runs)/spent.Seconds())/10, plural(len(s.Findings), "finding"), max(left, 0).Round(time.Second))
+	return fmt.Sprintf("%s, %.3g a second, %s, %v left", runs, math.Round(10*float64(s.Runs)/spent.Seconds())/10, plural(len(s.Findings), "finding"), max(left, 0).Round(time.Second))
 }
 
 func plural(n int, noun string) string {

@@ -25,6 +25,7 @@ const (
 	Found        = 1
 	BadInput     = 2
 	Inconclusive = 3
+	Interrupted  = 130 // as shells have it
 )
 
 // A Program defines its flags, and returns what to do once they are parsed.
@@ -51,6 +52,9 @@ func Run(name, usage string, program Program, args []string, stdout, stderr io.W
 		return BadInput
 	}
 	code, err := run(stdout)
+	if errors.Is(err, context.Canceled) {
+		return Interrupted
+	}
 	if err != nil {
 		fmt.Fprintf(stderr, "%s: %v\n", name, err)
 		return BadInput

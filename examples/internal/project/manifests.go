@@ -201,7 +201,7 @@ func readFile(path string) (objects []*unstructured.Unstructured, err error) {
 			objects, err = appendDocument(objects, text)
 		}
 		if err != nil {
-			return nil, fmt.Errorf("%s: document %d: %.300v", path, n, err)
+			return nil, fmt.Errorf("%s: document %d: %.300s", path, n, err.Error()) // which may quote all of it
 		}
 	}
 }

@@ -26,8 +26,8 @@ type steps = []plan.Step
 // Plans takes from four lists in turn, so that a short campaign gets the start of each.
 func (s Sweep) Plans() iter.Seq[plan.Plan] {
 	return func(yield func(plan.Plan) bool) {
-		var lists []func() (steps, bool)
-		for _, list := range []iter.Seq[steps]{s.plain, s.crashes, s.views, slices.Values(s.accidents())} {
+		var lists []func() (*steps, bool)
+		for _, list := range []iter.Seq[*steps]{s.inTurns(Sweep.plain), s.inTurns(Sweep.crashes), s.inTurns(Sweep.views), s.inTurns(Sweep.eachAccident)} {
 			next, stop := iter.Pull(list)
 			defer stop()
 			lists = append(lists, next)
@@ -37,17 +37,42 @@ func (s Sweep) Plans() iter.Seq[plan.Plan] {
 			list, more := lists[0]()
 			if !more {
 				lists = lists[1:]
-				continue
-			}
-			if id := fmt.Sprint(list); !seen[id] && s.allowed(list) {
+			} else if list == nil {
+				lists = append(lists[1:], lists[0])
+			} else if id := fmt.Sprint(*list); !seen[id] && s.allowed(*list) {
 				seen[id], lists = true, append(lists[1:], lists[0])
-				if !yield(s.plan(list)) {
+				if !yield(s.plan(*list)) {
 					return
 				}
 			}
 		}
 	}
 }
+
+// maxScouts is how many plans a list may run for their writes, and find nothing to strike, in one turn. A large CRD has thousands of edits.
+const maxScouts = 4
+
+// inTurns yields nil for a turn in which a list has come up with nothing.
+func (s Sweep) inTurns(list func(Sweep, func(steps) bool)) iter.Seq[*steps] {
+	return func(yield func(*steps) bool) {
+		writes, scouts, wanted := s.Writes, 0, true
+		s.Writes = func(p plan.Plan) []run.Write {
+			if scouts++; scouts > maxScouts {
+				scouts, wanted = 1, wanted && yield(nil)
+			}
+			if !wanted {
+				return nil
+			}
+			return writes(p)
+		}
+		list(s, func(found steps) bool {
+			scouts, wanted = 0, wanted && yield(&found)
+			return wanted
+		})
+	}
+}
+
+func (s Sweep) eachAccident(yield func(steps) bool) { each(yield, s.accidents()...) }
 
 func (s Sweep) allowed(list steps) bool {
 	return !slices.ContainsFunc(list, func(step plan.Step) bool {

@@ -8,9 +8,12 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 )
 
-// LatestMinor is the release of Kubernetes 1 that a world serves by default, and whose behaviour it has in any case.
-// OldestMinor is the first with CRDs and webhooks at v1.
-const LatestMinor, OldestMinor = 35, 16
+const (
+	// LatestMinor is the release of Kubernetes 1 that a world serves by default, and whose behaviour it has in any case.
+	LatestMinor = 35
+	// OldestMinor is the first with CRDs and webhooks at v1.
+	OldestMinor = 16
+)
 
 // GitVersion is what the API server and the kubelets call their release.
 func (ks *Kinds) GitVersion() string { return fmt.Sprintf("v1.%d.0+driftsim", ks.Minor) }
