@@ -195,3 +195,20 @@ func (s site) within(least, most time.Duration, done func() bool) {
 		s.t.Fatalf("happened: %t, after %v; want between %v and %v", met, s.Elapsed()-began, least, most)
 	}
 }
+
+func TestAScriptOfTheSameNameInAnotherImageIsNotStarRocks(t *testing.T) {
+	for home, want := range map[string]int{"starrocks": 1, "apache-doris": 0} {
+		pod := &corev1.Pod{ObjectMeta: named("fe-0"), Spec: corev1.PodSpec{Containers: []corev1.Container{
+			{Name: "fe", Image: "mirrored:1", Command: []string{"/opt/" + home + "/fe_entrypoint.sh", "fe"}},
+		}}}
+		err := sim.Run(sim.Config{Engines: []engines.Model{starrocksmodel.New}, Objects: []client.Object{pod}}, func(w *sim.World) error {
+			if w.Advance(20 * time.Second); len(w.Snapshot().Databases) != want {
+				t.Errorf("%s: the databases are %v", home, w.Snapshot().Databases)
+			}
+			return nil
+		})
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+}

@@ -2,6 +2,7 @@ package variants
 
 import (
 	"context"
+	"flag"
 	"os/exec"
 	"path/filepath"
 	"sync"
@@ -60,6 +61,28 @@ func TestLockstepGivesTheSameVerdicts(t *testing.T) {
 				t.Errorf("linked it gets %s, and in lockstep %s", linked, stepped)
 			}
 		})
+	}
+}
+
+var repeats = flag.Int("repeats", 3, "how often to play one plan in lockstep")
+
+func TestLockstepGivesOneDigest(t *testing.T) {
+	if t.Parallel(); testing.Short() {
+		t.Skip("the first build takes minutes")
+	}
+	s, digests := inLockstep(t, plain, "-leader-elect"), map[uint64]int{}
+	plan := plain.Scenario().Plans().Example(0)
+	crash, _ := props.ParseStep("crash-operator 2")
+	plan.Steps = append([]props.Step{crash}, plan.Steps...)
+	for range *repeats {
+		result, err := props.Run(s, plan)
+		if err != nil {
+			t.Fatal(err)
+		}
+		digests[result.Digest]++
+	}
+	if t.Log(plan.Steps, digests); len(digests) != 1 {
+		t.Error("the runs differ")
 	}
 }
 
