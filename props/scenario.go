@@ -74,6 +74,12 @@ func (s Scenario) world() sim.Config {
 
 func (s Scenario) served() bool { return s.World.Command != nil }
 
+// Validate says why no plan can be drawn, if none can. It runs nothing, and needs no operator yet.
+func (s Scenario) Validate() error {
+	_, err := s.start()
+	return err
+}
+
 // start returns the plan with no steps.
 func (s Scenario) start() (Plan, error) {
 	if err := s.checkDraws(); err != nil {
@@ -106,7 +112,7 @@ func (s Scenario) checkDraws() error {
 	}
 	for _, name := range s.Without {
 		if plan.VerbNamed(name) == nil && name != allFaults {
-			return fmt.Errorf("props.Scenario.Without: there is no step %q", name)
+			return fmt.Errorf("props.Scenario.Without: there is no step %q; docs/plans.md lists them", name)
 		}
 	}
 	for i, action := range s.Actions {

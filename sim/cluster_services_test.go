@@ -95,6 +95,19 @@ func TestCertManagerIssuesSecrets(t *testing.T) {
 			equal(t, "its issuer", pair.Leaf.Issuer.CommonName, "root")
 			b.delete(secret)
 		}
+		b.settle()
+		edit := func(spec string) {
+			b.must(b.Client().Patch(ctx, parse(t, `{apiVersion: cert-manager.io/v1, kind: Certificate, metadata: {name: web, namespace: default}}`)[0],
+				client.RawPatch("application/merge-patch+json", []byte(`{"spec":`+spec+`}`))))
+			b.settle()
+		}
+		edit(`{"commonName": "renamed"}`)
+		b.exists(secret)
+		pair, err := tls.X509KeyPair(secret.Data["tls.crt"], secret.Data["tls.key"])
+		b.must(err)
+		equal(t, "after an edit", pair.Leaf.Subject.CommonName, "renamed")
+		edit(`{"keystores": {"jks": {"create": true}}}`)
+		b.contains(fmt.Sprint(b.Gaps()), "spec.keystores")
 		b.create(parse(t, `{apiVersion: cert-manager.io/v1, kind: Issuer, metadata: {name: public, namespace: default}, spec: {acme: {}}}`)...)
 		b.settle()
 		b.contains(fmt.Sprint(b.Gaps()), "issuers of cert-manager other than")

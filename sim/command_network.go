@@ -10,7 +10,6 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -45,7 +44,8 @@ func (c *command) startSealed(standIn *host.Operator, env []string) (*process.Pr
 		r.Out.URL.Scheme, r.Out.URL.Host = "http", r.In.Context().Value(http.LocalAddrContextKey).(net.Addr).String()
 	}}
 	proxy.ErrorHandler = func(http.ResponseWriter, *http.Request, error) { panic(http.ErrAbortHandler) } // which drops the connection
-	n.pods = &http.Server{Handler: proxy, ReadHeaderTimeout: time.Minute}
+	// A client that waits to be greeted, as MySQL's does, must show before the world is taken to be at rest.
+	n.pods = &http.Server{Handler: proxy, ReadHeaderTimeout: restQuiets / 2 * c.server.quiet}
 	listener.OnOtherProtocol(n.pods, func(port string) { n.note(standIn.Gaps.Refused, gap.NotHTTP(port)) })
 	c.network = n
 	return process.StartSealed(c.Args, env, c.Output, resolvConf, n.prepare)

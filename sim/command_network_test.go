@@ -30,7 +30,7 @@ func TestSealedCommandReachesOnlyTheWorld(t *testing.T) {
 	defer outside.Close()
 	today, service := time.Now(), webService()
 	service.Spec.ClusterIP = "127.96.9.9"
-	config := sim.Config{Command: &sim.Command{Args: []string{path}, Sealed: true, Quiet: 20 * time.Millisecond}, Objects: []client.Object{webPod("a", 8081)}}
+	config := sim.Config{Command: &sim.Command{Args: []string{path}, Sealed: true, Quiet: 50 * time.Millisecond}, Objects: []client.Object{webPod("a", 8081)}}
 	mustInquire(t, config, func(q inquiry) {
 		b := bench{q.World, t}
 		equal(t, "its calendar starts today", time.Since(today).Abs() < time.Hour, true)
@@ -49,6 +49,10 @@ func TestSealedCommandReachesOnlyTheWorld(t *testing.T) {
 			}
 		}
 		b.contains(fmt.Sprint(q.Gaps()), "updates.example.invalid")
+		q.pose("dial", "web:80") // and says nothing
+		equal(t, "another protocol is a gap", q.Linger(time.Minute, func() bool {
+			return q.answer() != "" && q.Settle() == nil && strings.Contains(fmt.Sprint(q.Gaps()), "port 80")
+		}), true)
 		q.inject(sim.CrashOperator(1))
 		q.pose("echo", "last words")
 		q.awaitAnswer()

@@ -31,7 +31,7 @@ type Program struct {
 	Args, Env []string
 	// Deployment, if set, names the operator's own among [Config.Objects]. Its pod runs on a node that no fault
 	// strikes. The program gets the arguments, variables and volumes of the Container, by default the first.
-	// It has only the rights of the pod's service account, if any binding names that.
+	// It has only the rights of the pod's service account, if Objects has any binding.
 	Deployment, Container string
 	// Files are what its image would hold: for a path in there, a file or folder to copy from this machine.
 	Files map[string]string

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -59,8 +60,13 @@ func TestProgramHasOnlyTheRightsOfItsAccount(t *testing.T) {
 		b.contains(fmt.Sprint(q.Forbidden()), `cannot list resource "pods"`)
 	})
 	mustInquire(t, deployed(t, "serviceAccountName: specimen", "serviceAccountName: default"), func(q inquiry) {
-		bench{q.World, t}.contains(q.ask("api", "/api/v1/pods"), "PodList") // no binding names that account
+		bench{q.World, t}.contains(fmt.Sprint(q.Forbidden()), `"system:serviceaccount:system:default" cannot list`)
 	})
+	unbound := deployed(t)
+	unbound.Objects = slices.DeleteFunc(unbound.Objects, func(obj client.Object) bool {
+		return strings.HasSuffix(obj.GetObjectKind().GroupVersionKind().Kind, "Binding")
+	})
+	mustInquire(t, unbound, func(q inquiry) { bench{q.World, t}.contains(q.ask("api", "/api/v1/pods"), "PodList") })
 }
 
 func TestProgramsWebhooksAreCalled(t *testing.T) {

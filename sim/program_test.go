@@ -204,6 +204,7 @@ func TestProgramIsSealed(t *testing.T) {
 			{"dial", outside.Listener.Addr().String(), "no such host"},
 			{"lookup", "updates.example.invalid", "no such host"},
 			{"lookup", "web.default.svc", "[127.96.9.9]"},
+			{"cname", "web.default.svc", "DNS records other than"},
 			{"get", "http://web.default/health", "200 OK"},
 			{"dial", "web.default:81", "connection refused"},
 			{"dial", "web.default:80", "port 80"},
@@ -212,7 +213,7 @@ func TestProgramIsSealed(t *testing.T) {
 				t.Errorf("%s %s gave %q, want %q", test[0], test[1], got, test[2])
 			}
 		}
-		for _, what := range []string{"running the program /bin/true", "updates.example.invalid", "port 80", "HTTP to a container"} {
+		for _, what := range []string{"running the program /bin/true", "updates.example.invalid", "port 80", "DNS records", "HTTP to a container"} {
 			if !slices.ContainsFunc(q.Gaps(), func(g sim.Gap) bool { return strings.Contains(g.What, what) }) {
 				t.Errorf("no gap says %q: %v", what, q.Gaps())
 			}

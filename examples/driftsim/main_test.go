@@ -125,6 +125,19 @@ func TestInitWritesWhatCheckReadsBack(t *testing.T) {
 	driftsim(t, []string{"check", dir}, cli.BadInput, "sample:     config/samples/cache_v1_cache.yaml  (from driftsim.yaml)", "cannot be an operator")
 }
 
+func TestBadSettingsNeedNoBuild(t *testing.T) {
+	for settings, want := range map[string]string{
+		"without: [lose-dsk]":        `driftsim.yaml: without: there is no step "lose-dsk"`,
+		"edits: {spec.replicas: []}": "spec.replicas: give at least one value",
+		`serverVersion: "1.99"`:      `driftsim.yaml: serverVersion "1.99"`,
+		"files: {/a: nowhere}":       "driftsim.yaml: files: there is no ",
+		"engines: [redis]":           `there is no model "redis"`,
+		"objects: [{apiVersion: v1, kind: Service, metadata: {name: a}}]": "install the manifests: create a",
+	} {
+		driftsim(t, []string{"check", checkoutWith(t, settings)}, cli.BadInput, want)
+	}
+}
+
 func TestBadCommandLines(t *testing.T) {
 	for want, args := range map[string][]string{
 		"usage: driftsim check":          nil,

@@ -24,6 +24,7 @@ type operator struct {
 	served   sim.Command // with no Args if it runs in lockstep
 	patience time.Duration
 	verbose  bool
+	unsealed bool
 }
 
 // servedFlags decide how a served operator runs.
@@ -38,14 +39,11 @@ func splitCommand(args []string) (own, served []string) {
 }
 
 func newOperator(flags *flag.FlagSet, served []string) *operator {
-	o := &operator{flags: flags, served: sim.Command{Args: served, Sealed: true}}
+	o := &operator{flags: flags, served: sim.Command{Args: served}}
 	flags.BoolVar(&o.verbose, "v", false, "copy the operator's output to stderr")
 	flags.DurationVar(&o.served.Quiet, "quiet", 100*time.Millisecond, "for a COMMAND: how long it must be silent before the cluster's clock moves on")
 	flags.DurationVar(&o.patience, "patience", 0, "for a COMMAND: its longest timer; without it, what a timer might yet mend is inconclusive")
-	flags.BoolFunc("unsealed", "for a COMMAND: leave it this machine's network, where Linux's namespaces are not to be had", func(string) error {
-		o.served.Sealed = false
-		return nil
-	})
+	flags.BoolVar(&o.unsealed, "unsealed", false, "for a COMMAND: leave it this machine's network, where Linux's namespaces are not to be had")
 	return o
 }
 
@@ -72,7 +70,7 @@ func (o *operator) scenario(args []string) (s props.Scenario, err error) {
 		output = stderr
 	}
 	if served {
-		o.served.Output = output
+		o.served.Output, o.served.Sealed = output, !o.unsealed
 		s, err = p.Served(o.served)
 		s.Patience, s.Steps = o.patience, 4 // each takes seconds
 		return s, err
@@ -92,9 +90,7 @@ func (o *operator) scenario(args []string) (s props.Scenario, err error) {
 
 func (o *operator) givenServedFlags() (given []string) {
 	o.flags.Visit(func(f *flag.Flag) {
-		if f.Name == "unsealed" {
-			given = append(given, "-unsealed")
-		} else if slices.Contains(servedFlags, f.Name) {
+		if slices.Contains(servedFlags, f.Name) {
 			given = append(given, "-"+f.Name+"="+f.Value.String())
 		}
 	})

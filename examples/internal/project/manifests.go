@@ -27,7 +27,7 @@ import (
 const certManager = "cert-manager.io"
 
 // layouts are where manifests may be, the likeliest first. A kustomization often leaves out some of the CRDs beside it.
-var layouts = [][]string{{"config/default", "config/crd/bases"}, {"deploy", "deploy/crds"}, {"manifests"}, {"config/crd/bases"}, {"config/crd"}}
+var layouts = [][]string{{"config/default", "config/crd/bases"}, {"deploy", "deploy/crds", "config/crd/bases"}, {"manifests", "config/crd/bases"}, {"config/crd/bases"}, {"config/crd"}}
 
 func (p *Project) findManifests() error {
 	c := choice{key: "manifests", guessed: p.Manifests == nil}
@@ -49,6 +49,7 @@ func (p *Project) findManifests() error {
 	if err != nil {
 		return err
 	}
+	p.listed = slices.Clone(all)
 	for _, name := range p.Manifests {
 		more, err := render(p.path(name))
 		if err != nil {
@@ -81,16 +82,8 @@ func (p *Project) given() (objects []*unstructured.Unstructured, err error) {
 
 // install sorts out the CRDs and what a world cannot serve. Of two objects with one name, the first counts.
 func (p *Project) install(all []*unstructured.Unstructured) error {
-	seen := map[[3]string]bool{}
-	for _, obj := range all {
-		id := [...]string{obj.GetKind(), obj.GetNamespace(), obj.GetName()}
-		if obj.GetKind() == "CustomResourceDefinition" {
-			id[1] = "" // kustomize may have given it one
-		}
-		if seen[id] {
-			continue
-		}
-		if seen[id] = true; obj.GetKind() != "CustomResourceDefinition" {
+	for _, obj := range addNew(nil, all) {
+		if !isCRD(obj) {
 			p.installed = append(p.installed, obj)
 			continue
 		}
@@ -115,6 +108,24 @@ func (p *Project) install(all []*unstructured.Unstructured) error {
 	}
 	p.notes = append(p.notes, fmt.Sprintf("The manifests have CRDs: %d, webhooks: %d, roles: %d.", len(p.crds), counts["webhooks"], counts["Role"]))
 	return nil
+}
+
+func isCRD(obj *unstructured.Unstructured) bool { return obj.GetKind() == "CustomResourceDefinition" }
+
+// addNew passes over an object whose like is there. One that names no namespace stands for its like in any.
+func addNew(objects, more []*unstructured.Unstructured) []*unstructured.Unstructured {
+	for _, obj := range more {
+		i := slices.IndexFunc(objects, func(has *unstructured.Unstructured) bool {
+			return has.GetKind() == obj.GetKind() && has.GetName() == obj.GetName() &&
+				(has.GetNamespace() == obj.GetNamespace() || has.GetNamespace() == "" || obj.GetNamespace() == "")
+		})
+		if i < 0 {
+			objects = append(objects, obj)
+		} else if objects[i].GetNamespace() == "" {
+			objects[i].SetNamespace(obj.GetNamespace())
+		}
+	}
+	return objects
 }
 
 // served leaves out the objects of other projects' kinds, such as a ServiceMonitor, and says so.

@@ -26,8 +26,8 @@ type Project struct {
 	notes   []string
 
 	crds []*apiextensionsv1.CustomResourceDefinition
-	// installed is what the manifests have besides, and beside what the sample's file has.
-	installed, beside []*unstructured.Unstructured
+	// installed are the other objects: those that the settings list, then the manifests', then those beside the sample.
+	installed, listed []*unstructured.Unstructured
 	deployment        *appsv1.Deployment // nil if there is none
 	resource          *unstructured.Unstructured
 }

@@ -106,6 +106,27 @@ known: [convergence/leak]`})
 	}
 }
 
+func TestObjectsOfSeveralSourcesAreMerged(t *testing.T) {
+	const secret = "{apiVersion: v1, kind: Secret, metadata: {name: %s}, stringData: {from: %s}}"
+	p, err := open(t, files{
+		"config/default/kustomization.yaml": "", "config/default/manager.yaml": "", "config/samples/a.yaml": "", "config/samples/store.yaml": "",
+		"deploy/all.yaml": "{apiVersion: v1, kind: Namespace, metadata: {name: db}}",
+		"deploy/cr.yaml":  strings.Replace(sample("Store", "v1"), "name: it", "name: it, namespace: db", 1) + "---\n" + fmt.Sprintf(secret, "root", "sample"),
+		File:              "objects:\n- " + fmt.Sprintf(secret, "root", "settings") + "\n- {apiVersion: example.com/v1, kind: Store, metadata: {name: primary}}",
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	s, err := p.Served(sim.Command{})
+	var got []string
+	for _, obj := range s.World.Objects {
+		got = append(got, obj.GetNamespace()+"/"+obj.GetName())
+	}
+	if err != nil || fmt.Sprint(got) != "[db/root db/primary /db]" || !strings.Contains(fmt.Sprint(s.World.Objects[0]), "settings") {
+		t.Errorf("got %v, %v", s.World.Objects, err)
+	}
+}
+
 func TestFilesAsEditorsSaveThem(t *testing.T) {
 	for name, save := range map[string]func(string) string{
 		"CRLF and a mark": func(text string) string { return "\ufeff" + strings.ReplaceAll(text, "\n", "\r\n") },

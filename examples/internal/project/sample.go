@@ -15,7 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 )
 
-var sampleFolders = []string{"config/samples", "examples", "example", "samples", "doc/examples", "docs/examples", "deploy/crds"}
+var sampleFolders = []string{"config/samples", "examples", "example", "samples", "doc/examples", "docs/examples", "deploy", "manifests"}
 
 // accessory matches the kinds that mean nothing without another resource.
 var accessory = regexp.MustCompile(`(Backup|Restore|Schedule|User|Grant|Request|Job|Policy|Config|Definition|Version)s?$`)
@@ -47,11 +47,15 @@ func (p *Project) findSample() (err error) {
 			obj.SetNamespace(cmp.Or(watched, given, metav1.NamespaceDefault))
 		}
 	}
-	p.beside = p.served(slices.DeleteFunc(objects, func(obj *unstructured.Unstructured) bool { return obj == p.resource }))
 	// Some layouts keep samples among the manifests.
 	p.installed = slices.DeleteFunc(p.installed, func(obj *unstructured.Unstructured) bool {
-		return obj.GroupVersionKind().GroupKind() == p.resource.GroupVersionKind().GroupKind()
+		return obj.GroupVersionKind().GroupKind() == p.resource.GroupVersionKind().GroupKind() && !slices.Contains(p.listed, obj)
 	})
+	beside := slices.DeleteFunc(objects, func(obj *unstructured.Unstructured) bool { return obj == p.resource || isCRD(obj) })
+	p.installed = addNew(p.installed, p.served(beside))
+	for _, obj := range p.listed {
+		obj.SetNamespace(cmp.Or(obj.GetNamespace(), p.resource.GetNamespace()))
+	}
 	p.notes = append(p.notes, fmt.Sprintf("Plans start from %s %s, in the namespace %s.", p.resource.GetKind(), p.resource.GetName(), p.resource.GetNamespace()))
 	return nil
 }

@@ -1,7 +1,9 @@
 package project
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -31,14 +33,17 @@ func (p *Project) InLockstep(ctx context.Context, progress func(done, total int)
 	if err != nil {
 		return s, err
 	}
+	files := map[string]string{}
+	for inside, outside := range p.Files {
+		if files[inside] = p.path(outside); !p.has(outside) {
+			return s, fmt.Errorf("%s: files: there is no %s", File, files[inside])
+		}
+	}
 	program, err := sim.Build(ctx, p.path(p.Main), progress)
 	if err != nil {
 		return s, err
 	}
-	program.Args, program.Env, program.Files = p.Flags, p.environment(), map[string]string{}
-	for inside, outside := range p.Files {
-		program.Files[inside] = p.path(outside)
-	}
+	program.Args, program.Env, program.Files = p.Flags, p.environment(), files
 	if s.World.Program = program; p.deployment != nil {
 		program.Deployment, program.Container, s.World.OperatorNamespace = p.Deployment, p.Container, p.deployment.Namespace
 	}
@@ -68,12 +73,9 @@ func (p *Project) scenario(installs func(kind string) bool) (props.Scenario, err
 		Resource: p.resource, Without: p.Without, Known: slices.Clone(p.Known),
 	}
 	for _, obj := range p.installed {
-		if installs(obj.GetKind()) {
+		if installs(obj.GetKind()) || slices.Contains(p.listed, obj) {
 			s.World.Objects = append(s.World.Objects, obj)
 		}
-	}
-	for _, obj := range p.beside {
-		s.World.Objects = append(s.World.Objects, obj)
 	}
 	for _, path := range slices.Sorted(maps.Keys(p.Edits)) {
 		s.Actions = append(s.Actions, props.Set(path, p.Edits[path]...))
@@ -81,7 +83,18 @@ func (p *Project) scenario(installs func(kind string) bool) (props.Scenario, err
 	if s.Actions != nil {
 		s.Actions = append(s.Actions, props.Recreate(), props.Delete())
 	}
-	return s, p.addEngines(&s)
+	return s, cmp.Or(p.addEngines(&s), validate(s))
+}
+
+var ownWords = strings.NewReplacer("props.Scenario.Without", File+": without", "props.Scenario.Actions", File+": edits",
+	"sim.Config: ServerVersion", File+": serverVersion", "sim.Config:", "install the manifests:")
+
+// validate finds what it can before the operator is built, which may take minutes.
+func validate(s props.Scenario) error {
+	if err := cmp.Or(s.Validate(), sim.Run(s.World, func(*sim.World) error { return nil })); err != nil {
+		return errors.New(ownWords.Replace(err.Error()))
+	}
+	return nil
 }
 
 func (p *Project) addEngines(s *props.Scenario) error {

@@ -42,8 +42,7 @@ func (r *Runner) inspectPatiently(phase check.Phase) *check.Sheet {
 	}
 	sheet := r.inspect(phase)
 	for _, v := range sheet.Violations {
-		// No timer would mend a member that has outlived its pod or never joined: the operator cannot reach the database.
-		if r.setup.Patience == 0 && v.Rule != check.Registry && counts(v) {
+		if r.setup.Patience == 0 && counts(v) {
 			Doubt(v)
 		}
 	}

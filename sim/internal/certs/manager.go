@@ -127,9 +127,6 @@ func (m *manager) signerOf(issuer *unstructured.Unstructured) (signer *pair, roo
 	return &pair{parsed.Leaf, parsed.PrivateKey.(crypto.Signer)}, root, nil
 }
 
-// issuedFor is the annotation that says what a Secret holds. Upstream reads that from the certificate.
-const issuedFor = "cert-manager.io/alt-names"
-
 func (m *manager) issue(certificate *unstructured.Unstructured) error {
 	var want subject
 	spec, _ := certificate.Object["spec"].(map[string]any)
@@ -137,9 +134,18 @@ func (m *manager) issue(certificate *unstructured.Unstructured) error {
 		return err
 	}
 	key := client.ObjectKey{Namespace: certificate.GetNamespace(), Name: text(certificate, "spec", "secretName")}
-	names := strings.Join(append(want.DNSNames, want.IPAddresses...), ",")
+	for _, field := range [...]string{"keystores", "additionalOutputFormats"} {
+		if spec[field] != nil {
+			return m.gaps.Note(store.Unsupported("spec." + field + " of a Certificate"))
+		}
+	}
+	// These say what a Secret holds. Upstream reads that from the certificate.
+	issuedFor := labels.Set{
+		Group + "/certificate-name": certificate.GetName(), Group + "/issuer-name": text(certificate, "spec", "issuerRef", "name"),
+		Group + "/common-name": want.CommonName, Group + "/alt-names": strings.Join(want.DNSNames, ","), Group + "/ip-sans": strings.Join(want.IPAddresses, ","),
+	}
 	old := store.Find[*corev1.Secret](m.store, key.Namespace, key.Name)
-	if old != nil && old.Annotations[issuedFor] == names && len(old.Data[corev1.TLSCertKey]) > 0 {
+	if old != nil && labels.Equals(labels.Merge(old.Annotations, issuedFor), old.Annotations) && len(old.Data[corev1.TLSCertKey]) > 0 {
 		return nil
 	}
 	k := m.kind("Issuer")
@@ -166,7 +172,7 @@ func (m *manager) issue(certificate *unstructured.Unstructured) error {
 		root = issued.certificatePEM()
 	}
 	fill := func(secret *corev1.Secret) {
-		secret.Annotations = labels.Merge(secret.Annotations, labels.Set{issuedFor: names, "cert-manager.io/certificate-name": certificate.GetName()})
+		secret.Annotations = labels.Merge(secret.Annotations, issuedFor)
 		secret.Data = map[string][]byte{corev1.TLSCertKey: issued.certificatePEM(), corev1.TLSPrivateKeyKey: issued.keyPEM(), "ca.crt": root}
 	}
 	if old != nil {

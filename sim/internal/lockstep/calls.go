@@ -213,6 +213,10 @@ func (p *Process) dial(m message) {
 		p.fail(m.id, p.Gaps.Note(store.Unsupported("streams to the API, such as those of pods/exec")))
 		return
 	}
+	if name == kubelet.DNSAddress {
+		p.fail(m.id, p.Gaps.Note(store.Unsupported("DNS records other than addresses, such as SRV")))
+		return
+	}
 	if err == nil {
 		_, err = p.Kubelet.Dial(p.Namespace, name, port)
 	}

@@ -32,14 +32,12 @@ type Account struct {
 // An access is what a request needs the right to.
 type access struct{ verb, group, resource, namespace, name string }
 
-// For returns nil if no binding names the account, for then the manifests do not say what it may do.
+// For returns nil if there is no binding at all, for then the manifests do not say what anyone may do.
 func For(s *store.Store, gaps *gap.Log, namespace, name string) *Account {
-	a := &Account{store: s, gaps: gaps, namespace: namespace, name: name, allowed: map[access]bool{}}
-	named := slices.ContainsFunc(store.All[*rbacv1.ClusterRoleBinding](s, ""), func(b *rbacv1.ClusterRoleBinding) bool { return a.among(b.Subjects, "") }) ||
-		slices.ContainsFunc(store.All[*rbacv1.RoleBinding](s, ""), func(b *rbacv1.RoleBinding) bool { return a.among(b.Subjects, b.Namespace) })
-	if !named {
+	if len(store.All[*rbacv1.ClusterRoleBinding](s, ""))+len(store.All[*rbacv1.RoleBinding](s, "")) == 0 {
 		return nil
 	}
+	a := &Account{store: s, gaps: gaps, namespace: namespace, name: name, allowed: map[access]bool{}}
 	s.Subscribe(func(c store.Change) {
 		if c.Kind.Group == rbacv1.GroupName {
 			clear(a.allowed)

@@ -52,6 +52,7 @@ var deeds = map[string]func(with string) string{
 	"write":  func(path string) string { return outcome("written", os.WriteFile(path, nil, 0o600)) },
 	"run":    func(path string) string { return outcome("ran", exec.Command(path).Run()) },
 	"lookup": func(host string) string { return outcome(net.LookupHost(host)) },
+	"cname":  func(host string) string { return outcome(net.LookupCNAME(host)) },
 	"dial":   func(address string) string { return outcome(net.Dial("tcp", address)) },
 	"socket": func(string) string {
 		return outcome(net.ListenUDP("udp", &net.UDPAddr{IP: net.IPv4(127, 0, 0, 1)}))
