@@ -173,6 +173,15 @@ func TestProgramStartsAfreshAfterACrash(t *testing.T) {
 	}
 }
 
+func TestProgramThatWaitsForALongLeaseIsNotAtRest(t *testing.T) {
+	t.Parallel()
+	mustInquire(t, specimen(t, "-leader-elect", "-lease=5m"), func(q inquiry) {
+		q.ask("ticket", "first")
+		q.inject(sim.CrashOperator(1))
+		equal(t, "the ticket that the next process draws", q.ask("ticket", "second"), "1")
+	})
+}
+
 func TestProgramIsSealed(t *testing.T) {
 	outside := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Error("it has reached a real server") }))
 	defer outside.Close()

@@ -56,7 +56,7 @@ func Each(data []byte, f func(n int, document map[string]any) error) error {
 	}
 }
 
-var syntaxError = regexp.MustCompile(`^yaml: (?:line (\d+): )?(?:found character|mapping values)`)
+var syntaxError = regexp.MustCompile(`^yaml: (?:line (\d+): )?(?:found character|mapping values|could not find expected .:.)`)
 
 // quoteLine shows the line of a syntax error whose cause may be invisible, such as a tab or a no-break space.
 func quoteLine(data []byte, err error) string {

@@ -25,6 +25,7 @@ func TestLimits(t *testing.T) {
 		{"a: " + strings.Repeat("x", 2<<20-2), "larger than the limit of 2 MiB"},
 		{"a:\n\tb: 1", `line 2: found character that cannot start any token, in "a:\n\tb: 1"`},
 		{"a:\u00a01\nb: 2", `in "a:\u00a01\nb: 2"`},
+		{"a: 1\nb:\u00a02\nc: 3", `b:\u00a02`},
 		{"```yaml\na: 1", "in \"```yaml\""},
 		{nested(100), "<nil>"},
 		{nested(101), "line 1: nested deeper than the limit of 100 levels"},

@@ -7,11 +7,15 @@ import (
 	"net/http"
 	"time"
 
+	coordinationv1 "k8s.io/api/coordination/v1"
+	"k8s.io/utils/ptr"
+
 	"github.com/driftsim/driftsim/sim/internal/admission"
 	"github.com/driftsim/driftsim/sim/internal/bubble"
 	"github.com/driftsim/driftsim/sim/internal/host"
 	"github.com/driftsim/driftsim/sim/internal/loop"
 	"github.com/driftsim/driftsim/sim/internal/process"
+	"github.com/driftsim/driftsim/sim/internal/store"
 )
 
 // A Process is the world's side of a child. It belongs to the loop.
@@ -138,6 +142,15 @@ func (p *Process) awaitTimer(d time.Duration) {
 	if !p.lastTimer.Pending() || p.Loop.Now()+d > p.lastTimer.At() {
 		p.lastTimer.Stop()
 		p.lastTimer = p.actor.Poll(d, func() {})
+	}
+}
+
+// outwaitLeases keeps the world from resting while a new process only asks again and again for the lease of the last.
+func (p *Process) outwaitLeases() {
+	for _, lease := range store.All[*coordinationv1.Lease](p.Store, "") {
+		if d := 2 * time.Duration(ptr.Deref(lease.Spec.LeaseDurationSeconds, 0)) * time.Second; d > 0 {
+			p.awaitTimer(min(d, time.Hour))
+		}
 	}
 }
 

@@ -184,6 +184,7 @@ func (r *Runner) start(o *host.Operator) error {
 	r.child, r.root = c, root
 	r.mu.Unlock()
 	r.current = newProcess(r, o, c)
+	r.current.outwaitLeases()
 	r.current.turn(nil)
 	return nil
 }

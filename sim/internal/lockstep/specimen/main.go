@@ -7,6 +7,7 @@ import (
 	"errors"
 	"flag"
 	"log"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -19,10 +20,11 @@ import (
 
 func main() {
 	elect := flag.Bool("leader-elect", false, "work only while it holds a lease")
+	lease := flag.Duration("lease", 15*time.Second, "how long that lasts")
 	recovers := flag.Bool("recover", true, "go on after a panic in a reconcile")
 	hooks := flag.Bool("webhooks", false, "serve them")
 	flag.Parse()
-	mgr, err := ctrl.NewManager(ctrl.GetConfigOrDie(), ctrl.Options{LeaderElection: *elect, LeaderElectionID: "specimen"})
+	mgr, err := ctrl.NewManager(ctrl.GetConfigOrDie(), ctrl.Options{LeaderElection: *elect, LeaderElectionID: "specimen", LeaseDuration: lease})
 	if err != nil {
 		log.Fatal(err)
 	}
