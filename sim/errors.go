@@ -27,6 +27,8 @@ var (
 	ErrPanic = host.ErrPanic
 	// ErrExited means that the process of a [Program] or a [Command] ended of its own accord. The error has the end of its output.
 	ErrExited = host.ErrExited
+	// ErrForbidden means that a [Program] exited as it started, once its RBAC had refused it something.
+	ErrForbidden = host.ErrForbidden
 	// ErrFailing means that nothing changes any more, and a reconcile still returns an error.
 	ErrFailing = errors.New("the operator keeps failing")
 	// ErrRestless means that the world did not come to rest.

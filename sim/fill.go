@@ -16,7 +16,10 @@ import (
 // fill creates what a world starts with: the user's objects, and the defaults that they leave room for.
 func (w *World) fill(config Config) error {
 	namespace := func(name string) client.Object { return &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}} }
-	defaults := []client.Object{namespace(metav1.NamespaceDefault), namespace(metav1.NamespaceSystem), namespace(w.operator.world.Namespace)}
+	defaults := []client.Object{namespace(metav1.NamespaceDefault), namespace(metav1.NamespaceSystem)}
+	if own := w.operator.world.Namespace; own != metav1.NamespaceDefault {
+		defaults = append(defaults, namespace(own))
+	}
 	if !config.APIOnly {
 		standard := StorageClass("standard")
 		standard.Annotations = map[string]string{store.DefaultClass: "true"}

@@ -62,6 +62,8 @@ func TestProgramHasOnlyTheRightsOfItsAccount(t *testing.T) {
 	mustInquire(t, deployed(t, "serviceAccountName: specimen", "serviceAccountName: default"), func(q inquiry) {
 		bench{q.World, t}.contains(fmt.Sprint(q.Forbidden()), `"system:serviceaccount:system:default" cannot list`)
 	})
+	err := inquire(t, deployed(t, "args: [-webhooks]", "args: [-list-pods]"), func(inquiry) {})
+	equal(t, fmt.Sprint(err), errors.Is(err, sim.ErrForbidden) && strings.Contains(err.Error(), `cannot list resource "pods"`), true)
 	unbound := deployed(t)
 	unbound.Objects = slices.DeleteFunc(unbound.Objects, func(obj client.Object) bool {
 		return strings.HasSuffix(obj.GetObjectKind().GroupVersionKind().Kind, "Binding")

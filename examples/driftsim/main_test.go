@@ -59,8 +59,18 @@ func TestCheckFindsShrinksAndReplaysWithNoSettings(t *testing.T) {
 	builds(t)
 	dir := t.TempDir()
 	junit := filepath.Join(dir, "reports", "junit.xml")
-	driftsim(t, []string{"check", "-first", "-out", dir, "-junit", junit, example}, cli.Found,
+	report := driftsim(t, []string{"check", "-first", "-out", dir, "-junit", junit, example}, cli.Found,
 		"deployment: cache-controller-manager  (found)", "convergence/recovery", "  1. try spec.image \"cache:no-such-image\"\n\n", "ownoperator/controller.go:", "driftsim replay "+dir)
+	_, shown, found := strings.Cut(string(must(os.ReadFile("../../README.md"))), "shortened:\n\n```\n")
+	shown, _, _ = strings.Cut(shown, "```")
+	for line := range strings.Lines(shown) {
+		if line, _, _ = strings.Cut(line, ".go:"); !strings.Contains(report, line) {
+			t.Errorf("the README has %q, which the report lacks:\n%s", line, report)
+		}
+	}
+	if !found {
+		t.Error("the README has no finding")
+	}
 	plans := must(filepath.Glob(filepath.Join(dir, "*.plan.yaml")))
 	driftsim(t, []string{"replay", plans[0], example}, cli.Found, "create StatefulSet/web", "ImagePullBackOff")
 

@@ -58,17 +58,3 @@ func TestIncidentsPlayAsReported(t *testing.T) {
 		})
 	}
 }
-
-func TestTheREADMEShowsARealFinding(t *testing.T) {
-	_, shown, _ := strings.Cut(textOf(t, "../../README.md"), "stale-backend.plan.yaml`:\n\n```\n")
-	shown, _, found := strings.Cut(shown, "```")
-	_, report := playing("-flaw", "stale-backend", savedPlan)
-	for line := range strings.Lines(shown) {
-		if line, _, _ = strings.Cut(line, ".go:"); !strings.Contains(report, line) {
-			t.Errorf("the report lacks %q", line)
-		}
-	}
-	if !found {
-		t.Error("the README has no finding")
-	}
-}

@@ -106,8 +106,8 @@ func (cmd *Command) checkFlags() (err error) {
 			err = errors.New("-merge searches nothing, so it takes no -" + f.Name)
 		case f.Name == "runs" && cmd.campaign.Runs < 1, f.Name == "steps" && cmd.steps < 1:
 			err = errors.New("-runs and -steps must be at least 1")
-		case f.Name == "for" && cmd.campaign.For <= 0, f.Name == "workers" && cmd.campaign.Workers < 0:
-			err = errors.New("-" + f.Name + " must be above zero")
+		case f.Name == "for" && cmd.campaign.For < 0, f.Name == "workers" && cmd.campaign.Workers < 0:
+			err = errors.New("-" + f.Name + " must not be negative")
 		case f.Name == "first" && cmd.campaign.StopAtFirst && cmd.campaign.Shards > 1:
 			err = errors.New("-first: shards cannot stop at the first finding, since none knows of another's")
 		case f.Name == "junit":

@@ -142,6 +142,8 @@ func play(ctx context.Context, setup Setup, p plan.Plan, opts Options) (*Outcome
 func (r *Runner) fileEnd(err error) error {
 	var sheet check.Sheet
 	switch {
+	case errors.Is(err, sim.ErrForbidden):
+		sheet.Break(check.Forbidden, state.Ref{}, "%v", err)
 	case r.State == nil: // the operator never started
 		return err
 	case errors.Is(err, sim.ErrPanic):

@@ -62,6 +62,8 @@ type World struct {
 var (
 	ErrPanic  = errors.New("the operator panicked")
 	ErrExited = errors.New("the operator exited")
+	// ErrForbidden is that of one which RBAC kept from starting.
+	ErrForbidden = errors.New("the operator exited as it started, for lack of a right")
 )
 
 // An Operator is one process of an operator, from its start to its end.

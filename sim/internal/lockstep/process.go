@@ -169,7 +169,9 @@ func (p *Process) exited() {
 		p.Loop.Fail(fmt.Errorf("%w: %s", host.ErrPanic, words))
 	case p.Struck: // to give up on a failed write is fair, where a Deployment starts it again
 		p.Faults.Crashed()
-	case !p.runner.up && p.runner.Forbidden == nil: // one that never ran is bad input
+	case !p.runner.up && p.runner.Forbidden != nil:
+		p.Loop.Fail(fmt.Errorf("%w: %s", host.ErrForbidden, p.runner.Forbidden[0].Detail))
+	case !p.runner.up: // one that never ran is bad input
 		p.Loop.Fail(fmt.Errorf("the operator did not start: %v\n\n%s", p.child.cmd.ProcessState, words))
 	default:
 		p.Loop.Fail(fmt.Errorf("%w: %v\n\n%s", host.ErrExited, p.child.cmd.ProcessState, words))

@@ -23,10 +23,16 @@ func main() {
 	lease := flag.Duration("lease", 15*time.Second, "how long that lasts")
 	recovers := flag.Bool("recover", true, "go on after a panic in a reconcile")
 	hooks := flag.Bool("webhooks", false, "serve them")
+	lists := flag.Bool("list-pods", false, "do so as it starts")
 	flag.Parse()
 	mgr, err := ctrl.NewManager(ctrl.GetConfigOrDie(), ctrl.Options{LeaderElection: *elect, LeaderElectionID: "specimen", LeaseDuration: lease})
 	if err != nil {
 		log.Fatal(err)
+	}
+	if *lists {
+		if err := mgr.GetAPIReader().List(context.Background(), new(corev1.PodList)); err != nil {
+			log.Fatal(err)
+		}
 	}
 	if *hooks {
 		addWebhooks(mgr.GetWebhookServer())
