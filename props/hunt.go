@@ -78,7 +78,8 @@ func Hunt(ctx context.Context, s Scenario, c Campaign) (*Summary, error) {
 			break
 		}
 		if summary.Runs == 0 && c.For > 0 { // one run always counts
-			defer time.AfterFunc(c.For-time.Since(began), stop).Stop()
+			limit := time.AfterFunc(c.For-time.Since(began), stop)
+			defer limit.Stop()
 		}
 		err = done.Err
 		if err == nil {
