@@ -64,6 +64,19 @@ func TestLockstepGivesTheSameVerdicts(t *testing.T) {
 	}
 }
 
+func TestAPackageLevelChannelPassesInLockstep(t *testing.T) {
+	if t.Parallel(); testing.Short() {
+		t.Skip("the first build takes minutes")
+	}
+	c := props.Campaign{Seed: *first, Runs: 4, Workers: 1}
+	if *lockstep {
+		c.Runs = 100
+	}
+	if summary, err := props.Hunt(t.Context(), inLockstep(t, sharedChannel), c); err != nil || !summary.Passed() {
+		t.Fatal(err, summary.Findings, summary.Inconclusive)
+	}
+}
+
 var repeats = flag.Int("repeats", 3, "how often to play one plan in lockstep")
 
 func TestLockstepGivesOneDigest(t *testing.T) {

@@ -7,6 +7,7 @@
 package variants
 
 import (
+	"context"
 	"fmt"
 	"slices"
 
@@ -27,7 +28,7 @@ type Variant struct {
 
 // Named returns the variant of that name.
 func Named(name string) (Variant, error) {
-	for _, v := range slices.Concat(Correct, Buggy) {
+	for _, v := range slices.Concat(Correct, Buggy, []Variant{sharedChannel}) {
 		if v.Name == name {
 			return v, nil
 		}
@@ -60,4 +61,19 @@ var plain = Variant{
 	Name:   "plain",
 	Story:  "It runs a StatefulSet with its Service, ConfigMap, Secrets and budget, and reports a Ready condition.",
 	change: func(*operator) {},
+}
+
+var turn = make(chan struct{}, 1)
+
+// sharedChannel is correct too, but cannot be linked: worlds in one process would share its channel.
+var sharedChannel = Variant{
+	Name:  "shared-channel",
+	Story: "Each pass takes its turn through a package-level channel.",
+	change: func(o *operator) {
+		o.pass = func(ctx context.Context, req ctrl.Request) (ctrl.Result, error) {
+			turn <- struct{}{}
+			defer func() { <-turn }()
+			return o.reconcile(ctx, req)
+		}
+	},
 }
