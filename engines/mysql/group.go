@@ -68,7 +68,20 @@ func (g *group) hasCompany(primary *server) bool {
 // astray reports whether a server is a rival primary, or a full member that does not replicate from the primary.
 // One that is leaving counts for as long as it may be the only one to acknowledge a write.
 func (g *group) astray(s *server) bool {
-	return s != g.primary && (s.writable || s.marked && !s.follows(g.primary) && (!s.Leaving || !g.redundant()))
+	return s != g.primary && (s.writable || s.marked && !s.follows(g.primary) && (!s.Leaving || !g.redundant()) && (s.receiving || !g.keeps(s)))
+}
+
+// keeps reports whether a server that has diverged must stay a member for now. It may have
+// the only second copy of an acknowledged write, which another member has yet to get.
+func (g *group) keeps(s *server) bool {
+	shared := s.received.common(g.primary.executed)
+	other := func(o *server) bool { return o != s && g.stays(o) }
+	return s.marked && s.diverged(g.primary) && g.any(other) && !g.any(func(o *server) bool { return other(o) && o.marked && o.received.covers(shared) })
+}
+
+// stays reports whether a server is, or may be, a full member beside the primary that is not leaving.
+func (g *group) stays(s *server) bool {
+	return s != g.primary && !s.Leaving && (s.marked || s.conn == nil && s.HasDisk)
 }
 
 func (g *group) waitsInVain() bool { return g.primary.waits && !g.hasCompany(g.primary) }
@@ -80,7 +93,7 @@ func (g *group) mend(ctx context.Context) (err error) {
 			continue
 		}
 		failed := s.follow(ctx, g.primary, g.site.Password)
-		if failed == nil && s.diverged(g.primary) {
+		if failed == nil && s.diverged(g.primary) && !g.keeps(s) {
 			failed = s.detach(ctx) // it joins again, by a clone
 		}
 		if err == nil {
@@ -133,8 +146,7 @@ func (g *group) admit(ctx context.Context, s *server) error {
 
 // redundant reports whether no acknowledged write depends on the replicas that are leaving.
 func (g *group) redundant() bool {
-	stays := func(s *server) bool { return s != g.primary && !s.Leaving && (s.marked || s.conn == nil && s.HasDisk) }
-	return !g.any(stays) || g.any(func(s *server) bool { return stays(s) && s.marked && s.received.covers(g.primary.executed) })
+	return !g.any(g.stays) || g.any(func(s *server) bool { return g.stays(s) && s.marked && s.received.covers(g.primary.executed) })
 }
 
 // member returns what a server is to the primary, and false if it is nothing.
