@@ -83,7 +83,10 @@ func (p *Project) scenario(installs func(kind string) bool) (props.Scenario, err
 	if s.Actions != nil {
 		s.Actions = append(s.Actions, props.Recreate(), props.Delete())
 	}
-	return s, cmp.Or(p.addEngines(&s), validate(s))
+	if err := p.addEngines(&s); err != nil {
+		return s, err
+	}
+	return s, validate(s)
 }
 
 var ownWords = strings.NewReplacer("props.Scenario.Without", File+": without", "props.Scenario.Actions", File+": edits",
